@@ -1,0 +1,14 @@
+"""Where things lie in a project's folder. Paths are relative to it."""
+
+from pathlib import Path
+
+CONFIG = Path("config/config.yaml")
+USER_BENCHMARKS = Path("benchmarks")
+USER_VENDOR_TABLES = Path("vendor")
+ARCHIVE = Path("results/archive")
+SUMMARY_PARQUET = Path("results/summary.parquet")
+SUMMARY_CSV = Path("results/summary.csv")
+FINDINGS = Path("results/findings.json")
+# Plans and receipts: anything here can be deleted without loss.
+SCRATCH = Path("results/.scratch")
+REPORTS = Path("reports")
