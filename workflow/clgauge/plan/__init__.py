@@ -1,0 +1,1 @@
+"""What to measure: settings, suites, and the jobs that follow from them."""

@@ -1,0 +1,51 @@
+"""One device, one benchmark and a slice of its grid: what the planner hands to a supervisor."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from clgauge.archive.rows import Task, Value
+from clgauge.device import Device
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    name: str  # ends with a digest of the slice's keys
+    node: str  # empty for this host
+    device: Device
+    label: str
+    round: int
+    rounds: int
+    benchmark: str
+    version: int
+    source_hash: str
+    # The params, pinned knobs and unit of each point that the archive lacked when the job was planned.
+    pending: list[tuple[dict[str, Value], dict[str, Value], str]]
+    estimate_s: float
+    benchmarks_folder: str
+    memory_budget: int | None
+    timeout_s: float
+    deadline: float | None  # seconds since the epoch
+
+    def tasks(self) -> list[Task]:
+        return [
+            Task(
+                device=self.device,
+                label=self.label,
+                round=self.round,
+                benchmark=self.benchmark,
+                source_hash=self.source_hash,
+                params=params,
+                pinned=pinned,
+            )
+            for params, pinned, _ in self.pending
+        ]
+
+    def to_json(self) -> str:
+        return json.dumps(vars(self) | {"device": self.device.to_json()})
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        fields = json.loads(path.read_bytes())
+        return cls(**fields | {"device": Device.from_json(fields["device"])})

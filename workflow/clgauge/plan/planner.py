@@ -1,0 +1,95 @@
+"""Turns devices, a suite and the archive's history into jobs."""
+
+import hashlib
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from clgauge.archive.rows import FAULTS
+from clgauge.device import Device
+from clgauge.interface import Benchmark
+from clgauge.plan.history import History
+from clgauge.plan.job import Job
+from clgauge.plan.settings import Settings
+from clgauge.plan.suite import Suite
+
+# A job builds its kernels and searches its knobs once, so few large jobs beat many small ones.
+POINTS_A_JOB = 500
+_JOB_START_S = 2.0
+
+
+@dataclass
+class Plan:
+    """Jobs in the order in which they should run: a whole round before the next."""
+
+    jobs: list[Job] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+
+    @property
+    def pending_points(self) -> int:
+        return sum(len(job.pending) for job in self.jobs)
+
+    @property
+    def estimate_s(self) -> float:
+        """Nodes work in parallel, so the slowest decides."""
+        nodes = {job.node for job in self.jobs}
+        return max((sum(job.estimate_s for job in self.jobs if job.node == node) for node in nodes), default=0)
+
+
+def make_plan(
+    settings: Settings,
+    suite: Suite,
+    catalog: Mapping[str, Benchmark],
+    devices: Mapping[str, Sequence[Device]],
+    history: History,
+) -> Plan:
+    placed = [(node, device) for node, listed in devices.items() for device in listed]
+    types = {device.type for _, device in placed}
+    points = {
+        (name, kind): [(*point, catalog[name].unit_of(point.params)) for point in suite.points(catalog[name], kind)]
+        for name in suite.grids
+        for kind in types
+    }
+    deadline = time.time() + settings.time_limit if settings.time_limit else None
+    plan = Plan()
+    for round_number in range(suite.repeats):
+        for name in suite.grids:
+            for node, device in placed:
+                grid = points[name, device.type]
+                for start in range(0, len(grid), POINTS_A_JOB):
+                    whole = Job(
+                        name="",
+                        node=node,
+                        device=device,
+                        label=settings.label,
+                        round=round_number,
+                        rounds=suite.repeats,
+                        benchmark=name,
+                        version=catalog[name].version,
+                        source_hash=catalog[name].source_hash,
+                        pending=grid[start : start + POINTS_A_JOB],
+                        estimate_s=0,
+                        benchmarks_folder=str(settings.benchmarks_folder),
+                        memory_budget=settings.memory_budget,
+                        timeout_s=settings.timeout,
+                        deadline=deadline,
+                    )
+                    _add(plan, whole, history, settings.retry)
+    return plan
+
+
+def _add(plan: Plan, whole: Job, history: History, retry: bool) -> None:
+    """Adds a job, named after all its points and left with those that are still to measure."""
+    keys = [task.key for task in whole.tasks()]
+    statuses = map(history.statuses.get, keys)
+    pending = [
+        point
+        for point, status in zip(whole.pending, statuses, strict=True)
+        if status is None or (retry and status in FAULTS)
+    ]
+    digest = hashlib.sha256("".join(keys).encode()).hexdigest()[:16]
+    pace = history.seconds_a_point(whole.device, whole.benchmark)
+    estimate_s = _JOB_START_S + pace * len(pending) if pending else 0
+    name = f"{whole.device.id}/{whole.benchmark}/{digest}"
+    plan.jobs.append(replace(whole, name=name, pending=pending, estimate_s=estimate_s))
+    plan.keys += keys

@@ -1,0 +1,38 @@
+"""Picks the devices that the setting `devices` asks for."""
+
+from collections.abc import Mapping, Sequence
+
+from clgauge.device import Device
+from clgauge.errors import UserError, suggestion
+
+DEVICE_TYPES = ("gpu", "accelerator", "cpu")
+
+
+def select_devices(inventory: Mapping[str, Sequence[Device]], wanted: Sequence[str]) -> dict[str, list[Device]]:
+    """Each node's chosen devices. A device that two nodes list goes to the first."""
+    chosen: dict[str, Device] = {}
+    for wish in wanted:
+        matches = [device for devices in inventory.values() for device in _matching(devices, wish.lower())]
+        if not matches:
+            found = [device for devices in inventory.values() for device in devices]
+            valid = ["auto", "all", *(device.type for device in found), *(device.name for device in found)]
+            raise UserError(f"The setting devices: no device matches '{wish}'. {suggestion(wish, valid)}")
+        chosen |= {device.id: device for device in matches}
+    return {
+        node: [device for device in devices if chosen.pop(device.id, None)]
+        for node, devices in inventory.items()
+    }
+
+
+def _matching(devices: Sequence[Device], wish: str) -> Sequence[Device]:
+    if wish == "all":
+        return devices
+    if wish == "auto":
+        return [device for device in devices if not device.is_cpu] or devices[:1]
+    if wish in DEVICE_TYPES:
+        return [device for device in devices if device.type == wish]
+    return [
+        device
+        for device in devices
+        if wish == device.id or wish in f"{device.name}\n{device.board or ''}\n{device.platform}".lower()
+    ]

@@ -1,0 +1,150 @@
+"""Reads a suite file, checks it against the benchmarks, and expands its grids into points."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from clgauge.archive.rows import Value
+from clgauge.errors import UserError, suggestion
+from clgauge.interface import Benchmark
+from clgauge.plan.documents import Section, read_document
+from clgauge.plan.selection import DEVICE_TYPES
+from clgauge.plan.settings import MAX_REPEATS, Settings
+from clgauge.resources import shipped
+
+MAX_POINTS = 1_000_000
+_TOP_KEYS = ("benchmarks", "repeats")
+_DEVICE_TYPE = "device_type"
+
+
+class Point(NamedTuple):
+    params: dict[str, Value]
+    pinned: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Grid:
+    axes: dict[str, list[Value]]
+    knobs: dict[str, list[Value]]
+    device_types: list[str]
+
+
+@dataclass(frozen=True)
+class Suite:
+    grids: dict[str, list[Grid]]
+    repeats: int
+
+    def points(self, benchmark: Benchmark, device_type: str) -> list[Point]:
+        """The union of a benchmark's grids, in the order written."""
+        points = {}
+        for grid in self.grids[benchmark.name]:
+            if device_type not in grid.device_types:
+                continue
+            pins = list(_combinations(grid.knobs))
+            for combination in _combinations(grid.axes):
+                params = benchmark.restrict(combination)
+                if params is not None:
+                    for pinned in pins:
+                        points[frozenset((params | pinned).items())] = Point(params, pinned)
+        return list(points.values())
+
+
+def _combinations(values: Mapping[str, list[Value]]) -> Iterator[dict[str, Value]]:
+    return (dict(zip(values, chosen, strict=True)) for chosen in itertools.product(*values.values()))
+
+
+def load_suite(settings: Settings, catalog: Mapping[str, Benchmark]) -> Suite:
+    path = _suite_path(settings)
+    document = read_document(path)
+    for key in document.keys() - _TOP_KEYS:
+        mend = "Indent it under 'benchmarks:'." if key in catalog else suggestion(key, _TOP_KEYS)
+        raise document.error(key, f"'{key}' is not a key of a suite. {mend}")
+    listed = document.get("benchmarks")
+    if not isinstance(listed, Section) or not listed:
+        raise UserError(f"{path}: needs 'benchmarks:', and under it lines like 'arithmetic: {{op: [fma]}}'.")
+    for name in listed.keys() - catalog.keys():
+        raise listed.error(name, f"'{name}' is not a benchmark. {suggestion(name, catalog)}")
+    for name in set(settings.benchmarks) - catalog.keys():
+        raise UserError(f"The setting benchmarks: '{name}' is not a benchmark. {suggestion(name, catalog)}")
+    repeats = document.get("repeats", 1)
+    if type(repeats) is not int or not 1 <= repeats <= MAX_REPEATS:
+        raise document.error("repeats", f"repeats must be a whole number from 1 to {MAX_REPEATS}.")
+    repeats = settings.repeats or repeats
+
+    written = {name: _written_grids(listed, name) for name in settings.benchmarks or listed}
+    _refuse_too_many(path, written, catalog, repeats)
+    grids = {name: [_grid(grid, catalog[name]) for grid in written[name]] for name in written}
+    return Suite(grids, repeats)
+
+
+def _suite_path(settings: Settings) -> Path:
+    named = {path.stem: path for path in sorted(shipped("config", "suites").glob("*.yaml"))}
+    path = named.get(settings.suite.lower()) or settings.find(Path(settings.suite).expanduser())
+    if not path.is_file():
+        raise UserError(
+            f"The setting suite: '{settings.suite}' is neither a file nor the name of a suite. "
+            + suggestion(settings.suite, named)
+        )
+    return path
+
+
+def _written_grids(listed: Section, name: str) -> list[Section]:
+    """A benchmark that is given no grid has its default one."""
+    written = listed.get(name) or Section()
+    grids = written if isinstance(written, list) else [written]
+    if not all(isinstance(grid, Section) for grid in grids):
+        raise listed.error(name, f"'{name}' needs a grid, as in {{axis: [value, value]}}, or a list of grids.")
+    return grids
+
+
+def _refuse_too_many(
+    path: Path, written: Mapping[str, list[Section]], catalog: Mapping[str, Benchmark], repeats: int
+) -> None:
+    """Counts from the lengths of the lists alone."""
+    total = 0
+    for name, grids in written.items():
+        defaults = {key: len(axis.default) for key, axis in catalog[name].axes.items()}
+        for grid in grids:
+            lengths = defaults | {key: len(_listed(grid, key)) for key in grid if key != _DEVICE_TYPE}
+            total += math.prod(lengths.values()) * repeats
+            if total > MAX_POINTS:
+                raise UserError(
+                    f"{path}: with '{name}' the suite reaches {total:,} points a device, repeats included, "
+                    f"and the limit is {MAX_POINTS:,}. Give its axes fewer values, or vary one at a time "
+                    "in a list of grids."
+                )
+
+
+def _listed(grid: Section, key: str) -> list[Value]:
+    values = grid[key] if isinstance(grid[key], list) else [grid[key]]
+    if not values or values == [None]:
+        raise grid.error(key, f"'{key}' has no values. Give it some, or leave it out for the default.")
+    return values
+
+
+def _grid(written: Section, benchmark: Benchmark) -> Grid:
+    declared = {**benchmark.axes, **benchmark.knobs}
+    axes = {key: list(axis.default) for key, axis in benchmark.axes.items()}
+    knobs: dict[str, list[Value]] = {}
+    device_types = list(DEVICE_TYPES)
+    for key in written:
+        values = _listed(written, key)
+        if not all(isinstance(value, Value) for value in values):
+            raise written.error(key, f"'{key}' takes a flat list of values, as in [1, 2].")
+        if key == _DEVICE_TYPE:
+            device_types = [str(value).lower() for value in values]
+            for kind in set(device_types) - set(DEVICE_TYPES):
+                raise written.error(key, f"'{kind}' is not a device type. {suggestion(kind, DEVICE_TYPES)}")
+        elif key in declared:
+            try:
+                parsed = [declared[key].parse(value) for value in values]
+            except ValueError as error:
+                raise written.error(key, f"{key} of {benchmark.name}: {error}") from None
+            (axes if key in axes else knobs)[key] = parsed
+        else:
+            mend = suggestion(key, [*declared, _DEVICE_TYPE])
+            raise written.error(key, f"{benchmark.name} has no axis or knob '{key}'. {mend}")
+    return Grid(axes, knobs, device_types)
