@@ -1,5 +1,6 @@
 """What the archive says has been done under a label, and how long it took."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,7 +42,7 @@ class History:
 
     def _note_pace(self, file: list[_Record]) -> None:
         """A measured file holds consecutive points of one job."""
-        for before, after in zip(file, file[1:], strict=False):
+        for before, after in itertools.pairwise(file):
             if after.tool == NATIVE:
                 self._gaps_s[after.device_id, after.benchmark].append(abs(after.time - before.time) / 1e6)
 

@@ -1,6 +1,7 @@
 """One device, one benchmark and a slice of its grid: what the planner hands to a supervisor."""
 
 import json
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -11,22 +12,26 @@ from clgauge.device import Device
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    name: str  # ends with a digest of the slice's keys
+    name: str = ""  # ends with a digest of the slice's keys
     node: str  # empty for this host
     device: Device
     label: str
     round: int
-    rounds: int
     benchmark: str
     version: int
     source_hash: str
     # The params, pinned knobs and unit of each point that the archive lacked when the job was planned.
     pending: list[tuple[dict[str, Value], dict[str, Value], str]]
-    estimate_s: float
+    estimate_s: float = 0
+    position: str = ""  # among the jobs that have work to do, such as "3/12"
     benchmarks_folder: str
     memory_budget: int | None
     timeout_s: float
     deadline: float | None  # seconds since the epoch
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.deadline is not None and time.time() > self.deadline
 
     def tasks(self) -> list[Task]:
         return [

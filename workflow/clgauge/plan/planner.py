@@ -33,7 +33,9 @@ class Plan:
     def estimate_s(self) -> float:
         """Nodes work in parallel, so the slowest decides."""
         nodes = {job.node for job in self.jobs}
-        return max((sum(job.estimate_s for job in self.jobs if job.node == node) for node in nodes), default=0)
+        return max(
+            (sum(job.estimate_s for job in self.jobs if job.node == node) for node in nodes), default=0
+        )
 
 
 def make_plan(
@@ -46,7 +48,9 @@ def make_plan(
     placed = [(node, device) for node, listed in devices.items() for device in listed]
     types = {device.type for _, device in placed}
     points = {
-        (name, kind): [(*point, catalog[name].unit_of(point.params)) for point in suite.points(catalog[name], kind)]
+        (name, kind): [
+            (*point, catalog[name].unit_of(point.params)) for point in suite.points(catalog[name], kind)
+        ]
         for name in suite.grids
         for kind in types
     }
@@ -58,23 +62,23 @@ def make_plan(
                 grid = points[name, device.type]
                 for start in range(0, len(grid), POINTS_A_JOB):
                     whole = Job(
-                        name="",
                         node=node,
                         device=device,
                         label=settings.label,
                         round=round_number,
-                        rounds=suite.repeats,
                         benchmark=name,
                         version=catalog[name].version,
                         source_hash=catalog[name].source_hash,
                         pending=grid[start : start + POINTS_A_JOB],
-                        estimate_s=0,
                         benchmarks_folder=str(settings.benchmarks_folder),
                         memory_budget=settings.memory_budget,
                         timeout_s=settings.timeout,
                         deadline=deadline,
                     )
                     _add(plan, whole, history, settings.retry)
+    working = [index for index, job in enumerate(plan.jobs) if job.pending]
+    for place, index in enumerate(working, 1):
+        plan.jobs[index] = replace(plan.jobs[index], position=f"{place}/{len(working)}")
     return plan
 
 

@@ -8,7 +8,9 @@ from clgauge.errors import UserError, suggestion
 DEVICE_TYPES = ("gpu", "accelerator", "cpu")
 
 
-def select_devices(inventory: Mapping[str, Sequence[Device]], wanted: Sequence[str]) -> dict[str, list[Device]]:
+def select_devices(
+    inventory: Mapping[str, Sequence[Device]], wanted: Sequence[str]
+) -> dict[str, list[Device]]:
     """Each node's chosen devices. A device that two nodes list goes to the first."""
     chosen: dict[str, Device] = {}
     for wish in wanted:

@@ -96,7 +96,9 @@ def _written_grids(listed: Section, name: str) -> list[Section]:
     written = listed.get(name) or Section()
     grids = written if isinstance(written, list) else [written]
     if not all(isinstance(grid, Section) for grid in grids):
-        raise listed.error(name, f"'{name}' needs a grid, as in {{axis: [value, value]}}, or a list of grids.")
+        raise listed.error(
+            name, f"'{name}' needs a grid, as in {{axis: [value, value]}}, or a list of grids."
+        )
     return grids
 
 

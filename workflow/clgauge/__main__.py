@@ -1,0 +1,3 @@
+from clgauge.cli.app import main
+
+main()

@@ -1,0 +1,28 @@
+"""Copies into one archive the files of another that it lacks."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from clgauge.archive.store import UnreadableFile, write_whole
+from clgauge.archive.verify import verify
+from clgauge.errors import UserError
+
+
+class Merged(NamedTuple):
+    added: int
+    already_there: int
+    left_out: list[UnreadableFile]
+
+
+def merge(source: Path, archive: Path) -> Merged:
+    """Files are known by their checksums, so merging twice adds nothing, and no file is ever replaced."""
+    theirs, ours = verify(source), verify(archive)
+    if not theirs.sound and not theirs.problems:
+        raise UserError(f"{source}: holds no archive. Name the folder in which clgauge was run.")
+    lacking = [path for checksum, path in theirs.sound.items() if checksum not in ours.sound]
+    for path in lacking:
+        target = archive / path.relative_to(source)
+        while target.exists():  # a damaged copy, say
+            target = target.with_stem(f"{target.stem}-merged")
+        write_whole(target, path.read_bytes())
+    return Merged(len(lacking), len(theirs.sound) - len(lacking), theirs.problems)

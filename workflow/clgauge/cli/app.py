@@ -1,0 +1,59 @@
+"""Registers the subcommands."""
+
+from typing import Annotated
+
+import typer
+
+from clgauge.cli.archives import merge, verify
+from clgauge.cli.benchmarks import benchmarks
+from clgauge.cli.compare import compare
+from clgauge.cli.devices import devices
+from clgauge.cli.importing import import_files
+from clgauge.cli.init import init
+from clgauge.cli.report import report
+from clgauge.cli.run import run
+from clgauge.terminal import without_traceback
+from clgauge.version import VERSION
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"clgauge {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def clgauge(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Measure what an OpenCL device really delivers. Every command works in the current folder.
+
+    \b
+    Examples:
+      clgauge devices              what is there to measure
+      clgauge run --suite quick    the headline figures, and a report
+      clgauge init my-kernels      a project for kernels of your own
+    """
+
+
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
+for _command in (devices, benchmarks, init, report, compare):
+    app.command()(_command)
+app.command("import")(import_files)
+app.command()(merge)
+app.command()(verify)
+
+
+def main() -> None:
+    with without_traceback():
+        app(prog_name="clgauge")

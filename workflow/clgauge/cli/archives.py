@@ -1,0 +1,63 @@
+"""clgauge verify and clgauge merge."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clgauge import layout
+from clgauge.cli.options import AsJson
+from clgauge.terminal import show
+
+
+def verify(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="A project or an archive.")
+    ] = layout.ARCHIVE,
+    as_json: AsJson = False,
+) -> None:
+    """Find truncated, altered and foreign files in an archive.
+
+    Nothing is changed. The exit status is 1 if there are any.
+
+    \b
+    Examples:
+      clgauge verify
+      clgauge verify /backup/gpu-lab --json
+    """
+    from clgauge.analysis.wording import counted
+    from clgauge.archive import verify as checking
+
+    archive = checking.archive_in(folder)
+    verdict = checking.verify(archive)
+    if as_json:
+        problems = [{"file": str(problem.path), "problem": problem.problem} for problem in verdict.problems]
+        print(json.dumps({"files": len(verdict.sound), "rows": verdict.rows, "problems": problems}, indent=2))
+    else:
+        sound = f"{counted(len(verdict.sound), 'sound file')} with {counted(verdict.rows, 'row')}"
+        show(*map(str, verdict.problems), f"{archive}: {sound}, {counted(len(verdict.problems), 'problem')}.")
+    if verdict.problems:
+        raise typer.Exit(1)
+
+
+def merge(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A project or an archive.")]) -> None:
+    """Copy another archive's measurements into this one.
+
+    Merging again adds nothing. Damaged files are named and left out, and the exit status is then 1.
+
+    \b
+    Example:
+      clgauge merge ../laptop && clgauge report
+    """
+    from clgauge.analysis.wording import counted
+    from clgauge.archive import merge as merging
+    from clgauge.archive.verify import archive_in
+
+    merged = merging.merge(archive_in(folder), layout.ARCHIVE)
+    show(
+        *(f"Left out {problem}" for problem in merged.left_out),
+        f"Added {counted(merged.added, 'file')} to {layout.ARCHIVE}; it had {merged.already_there} already.",
+    )
+    if merged.left_out:
+        raise typer.Exit(1)

@@ -1,0 +1,44 @@
+"""What the workflow's rules run. Internal, and without typer, so that a job starts fast."""
+
+import argparse
+from pathlib import Path
+
+from clgauge.measure.processes import end_with_parent
+from clgauge.terminal import without_traceback
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("step", choices=["discover", "measure", "summarise", "report"])
+    parser.add_argument("parent", type=int, nargs="?")
+    parser.add_argument("job", nargs="?")
+    parser.add_argument("log", type=Path, nargs="?")
+    given = parser.parse_args()
+    with without_traceback():
+        if given.step == "discover":
+            _discover()
+            return
+        end_with_parent(given.parent)
+        if given.step == "measure":
+            from clgauge.measure.supervisor import run_job
+
+            run_job(given.job, given.log)
+            return
+        from clgauge.measure.locks import host_lock
+
+        with host_lock():
+            from clgauge.cli import analysis_steps
+
+            analysis_steps.summarise() if given.step == "summarise" else analysis_steps.report()
+
+
+def _discover() -> None:
+    from clgauge.opencl.discovery import discover
+    from clgauge.pipeline.inventory import DEVICE_LINE
+
+    for device in discover():
+        print(f"\n{DEVICE_LINE}{device.to_json()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

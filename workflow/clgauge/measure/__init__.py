@@ -1,0 +1,1 @@
+"""Measures points in a process of their own, and supervises that process."""

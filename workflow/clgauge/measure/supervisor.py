@@ -1,0 +1,117 @@
+"""Runs a job. Whatever a point does to its worker, it ends as a row, and the next gets a new worker."""
+
+import time
+from collections import deque
+from pathlib import Path
+
+from clgauge import layout
+from clgauge.archive.rows import Row
+from clgauge.measure.health import FATAL, Health
+from clgauge.measure.locks import host_lock
+from clgauge.measure.progress import Progress
+from clgauge.measure.recorder import Recorder
+from clgauge.measure.worker_handle import Worker, WorkerLost, WorkerRefusal
+from clgauge.plan import scratch
+from clgauge.plan.job import Job
+
+# Added to a point's timeout for the steps that serve a whole job.
+_START_ALLOWANCE_S = 60
+_BUILD_ALLOWANCE_S = 120
+
+
+def run_job(name: str, log: Path) -> None:
+    job_file = scratch.JOBS / f"{name}.json"
+    job = Job.read(job_file)
+    if job.pending and not job.is_overdue:
+        with host_lock():
+            _Supervisor(job, job_file, log).run()
+
+
+class _Supervisor:
+    def __init__(self, job: Job, job_file: Path, log: Path) -> None:
+        self._job, self._job_file, self._log = job, job_file, log
+        self._tasks = job.tasks()
+        self._health = Health.of(job.device)
+        self._recorder = Recorder(layout.ARCHIVE)
+        self._queue: deque[int] = deque()
+        self._worker: Worker | None = None
+        self._builds_ahead = True
+
+    def run(self) -> None:
+        if not self._may_go_on():
+            return
+        progress = Progress(self._job)
+        try:
+            self._started_worker()  # it opens the device while pyarrow is loaded here
+            done = self._recorder.keys_since(scratch.KNOWN_FILES)
+            self._queue.extend(index for index, task in enumerate(self._tasks) if task.key not in done)
+            self._work_through_queue(progress)
+            if self._worker:
+                self._worker.retire()
+        finally:
+            self._drop_worker()
+            self._recorder.save()
+            progress.finish()
+
+    def _work_through_queue(self, progress: Progress) -> None:
+        said = set(self._health.given_up)
+        while self._queue and self._may_go_on():
+            began = time.monotonic()
+            try:
+                row = self._measure_first()
+            except WorkerRefusal as refusal:
+                self._health.give_up(self._job.benchmark, str(refusal))
+                break
+            self._queue.popleft()
+            if row.status in FATAL:
+                self._drop_worker()
+            self._recorder.add(row, began)
+            self._health.note(row)
+            progress.note(row)
+            if row.status in FATAL and len(self._health.streak) > 2:
+                # Neighbours often share a fault. Try elsewhere in the grid before giving it all up.
+                self._queue.rotate(len(self._queue) // 3)
+        for benchmark in self._health.given_up.keys() - said:
+            progress.tell(self._health.given_up[benchmark])
+
+    def _may_go_on(self) -> bool:
+        return self._health.allows(self._job.benchmark) and not self._job.is_overdue
+
+    def _measure_first(self, *, second_try: bool = False) -> Row:
+        index = self._queue[0]
+        try:
+            return self._ready_worker().measure(index, self._job.timeout_s)
+        except WorkerLost as loss:
+            self._drop_worker()
+            # Whoever stops a run may reach the worker first. That is no fault of the point.
+            if loss.killed_by_others and not second_try:
+                return self._measure_first(second_try=True)
+            _, _, unit = self._job.pending[index]
+            return Row.of(
+                self._tasks[index], version=self._job.version, unit=unit, status=loss.status, reason=str(loss)
+            )
+
+    def _started_worker(self) -> Worker:
+        if self._worker is None:
+            self._worker = Worker(self._job_file, self._log, self._recorder.save_if_overdue)
+        return self._worker
+
+    def _ready_worker(self) -> Worker:
+        worker = self._started_worker()
+        if worker.ready:
+            return worker
+        worker.wait_until_ready(self._job.timeout_s + _START_ALLOWANCE_S)
+        if self._builds_ahead:
+            try:
+                worker.build_ahead(list(self._queue), self._job.timeout_s + _BUILD_ALLOWANCE_S)
+            except WorkerLost:
+                # Building point by point shows whose kernel it was.
+                self._builds_ahead = False
+                self._drop_worker()
+                return self._ready_worker()
+        return worker
+
+    def _drop_worker(self) -> None:
+        if self._worker:
+            self._worker.kill()
+            self._worker = None

@@ -1,0 +1,82 @@
+"""What a run says before it starts, and the table with which it ends."""
+
+from collections import Counter
+from pathlib import Path
+
+from clgauge import layout
+from clgauge.archive.rows import FAULTS
+from clgauge.measure.health import Health
+from clgauge.pipeline.overview import DeviceFigures, Overview
+from clgauge.pipeline.preparation import Preparation
+from clgauge.plan.history import History
+from clgauge.terminal import format_duration, print_table, say, show
+
+# A fleet gets a line or two a device.
+_FULL_TABLES = 3
+_FLEET_FIGURES = ("fp32", "dram_read")
+
+
+def announce(run: Preparation) -> None:
+    plan, settings = run.plan, run.settings
+    if not plan.jobs:
+        return
+    devices = {job.device.id: job for job in plan.jobs}
+    say(f"Suite {settings.suite}, label {settings.label}, on:")
+    for job in devices.values():
+        say(f"  {job.device.name} ({job.device.platform}, driver {job.device.driver}) {job.node}".rstrip())
+    if not plan.pending_points:
+        say(f"Nothing to measure: all {len(plan.keys):,} points are in the archive.")
+        return
+    rounds = len({job.round for job in plan.jobs})
+    say(
+        f"To measure: {plan.pending_points:,} of {len(plan.keys):,} points"
+        + (f" in {rounds} rounds" if rounds > 1 else "")
+        + f", in about {format_duration(plan.estimate_s)}"
+        + (f" (time limit: {format_duration(settings.time_limit)})." if settings.time_limit else ".")
+    )
+
+
+def close(run: Preparation) -> bool:
+    """Prints the closing table, and tells whether the run was free of faults."""
+    devices = {job.device.id: job.device for job in run.plan.jobs}
+    if overview := Overview.read():
+        shown = [entry for entry in overview.devices if entry.device_id in devices] or overview.devices
+        for entry in shown:
+            _print_figures(entry, brief=len(shown) > _FULL_TABLES)
+        _print_lines([f"Warning: {warning}" for warning in overview.warnings])
+
+    statuses = History(layout.ARCHIVE, run.settings.label).statuses
+    counts = Counter(statuses.get(key) for key in run.plan.keys)
+    left = counts.pop(None, 0)
+    faults = {status: count for status, count in counts.items() if status in FAULTS}
+    given_up = [why for device in devices.values() for why in Health.of(device).given_up.values()]
+    lines = list(given_up)
+    if run.plan.keys:
+        sound = ", ".join(f"{count:,} {status}" for status, count in counts.items() if status not in faults)
+        kinds = ", ".join(f"{count:,} {status}" for status, count in faults.items())
+        lines.append(
+            f"Points: {sound or '0 ok'}. Faults: {sum(faults.values()):,}{f' ({kinds})' if kinds else ''}."
+        )
+    if faults:
+        lines.append("The report gives the reason for each fault. `retry: true` measures those points again.")
+    if left:
+        cause = "The time limit was reached. " if any(job.is_overdue for job in run.plan.jobs) else ""
+        lines.append(f"{cause}Not measured: {left:,} points. The same command goes on with them.")
+    lines += [f"Report: {path.resolve()}" for path in map(Path, run.schedule.reports) if path.exists()]
+    _print_lines(lines)
+    return not faults and not given_up
+
+
+def _print_figures(entry: DeviceFigures, brief: bool) -> None:
+    figures = entry.figures
+    if brief:
+        figures = [figure for figure in figures if figure.id in _FLEET_FIGURES] or figures[:1]
+    _print_lines([entry.heading])
+    print_table(
+        [["", figure.title, figure.value, figure.share, figure.flags] for figure in figures], right={2, 3}
+    )
+
+
+def _print_lines(lines: list[str]) -> None:
+    if lines:
+        show("", *lines)

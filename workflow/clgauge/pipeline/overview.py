@@ -1,0 +1,37 @@
+"""What the summary step leaves for the closing table, so that Snakemake's process needs no pandas."""
+
+from pydantic import BaseModel, ValidationError
+
+from clgauge.archive.store import write_whole
+from clgauge.plan import scratch
+
+
+class Figure(BaseModel):
+    id: str
+    title: str
+    value: str
+    share: str
+    flags: str
+
+
+class DeviceFigures(BaseModel):
+    device_id: str
+    heading: str
+    figures: list[Figure]
+
+
+class Overview(BaseModel):
+    made_from: str
+    devices: list[DeviceFigures]
+    warnings: list[str]
+
+    @classmethod
+    def read(cls) -> "Overview | None":
+        try:
+            return cls.model_validate_json(scratch.OVERVIEW.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            scratch.OVERVIEW.unlink(missing_ok=True)
+            return None
+
+    def write(self) -> None:
+        write_whole(scratch.OVERVIEW, self.model_dump_json().encode())

@@ -1,0 +1,85 @@
+"""Validates the settings, finds the devices and plans a run, in Snakemake's main process."""
+
+import contextlib
+import importlib.util
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from clgauge import layout
+from clgauge.analysis.vendor import load_vendor_tables
+from clgauge.archive.store import archive_files
+from clgauge.catalog import load_catalog
+from clgauge.device import Device
+from clgauge.errors import UserError
+from clgauge.measure.locks import host_lock, lock, try_lock
+from clgauge.pipeline.cluster import chosen_nodes, node_inventory
+from clgauge.pipeline.inventory import NO_DEVICE, discovery
+from clgauge.pipeline.receipts import hand_over, settle_receipts
+from clgauge.pipeline.schedule import Schedule
+from clgauge.plan import scratch
+from clgauge.plan.history import History
+from clgauge.plan.planner import Plan, make_plan
+from clgauge.plan.selection import select_devices
+from clgauge.plan.settings import Settings
+from clgauge.plan.suite import load_suite
+from clgauge.terminal import say
+
+
+@dataclass(frozen=True)
+class Preparation:
+    settings: Settings
+    plan: Plan
+    schedule: Schedule
+    project_lock: BinaryIO | None  # held for as long as this process lives
+
+
+def prepare(settings: Settings, *, dry_run: bool, slurm_account: str | None) -> Preparation:
+    catalog = load_catalog(settings.benchmarks_folder)
+    suite = load_suite(settings, catalog)
+    load_vendor_tables(settings.vendor_folder, settings.hardware)  # refused now, and not after a night's work
+    settings = _with_possible_formats(settings)
+
+    layout.SCRATCH.mkdir(parents=True, exist_ok=True)
+    if dry_run:  # beside a real run it looks on, and changes nothing
+        project_lock = try_lock(scratch.PROJECT_LOCK)
+    else:
+        project_lock = lock(scratch.PROJECT_LOCK, "another run is using this folder")
+    with contextlib.nullcontext() if dry_run else host_lock():
+        known_files = archive_files(layout.ARCHIVE)
+        nodes = chosen_nodes(settings) if settings.on_cluster else []
+        if not settings.on_cluster:
+            with discovery() as local_devices:
+                history = History(layout.ARCHIVE, settings.label)
+                inventory = {"": local_devices()}
+        else:
+            history = History(layout.ARCHIVE, settings.label)
+            inventory = node_inventory(nodes, slurm_account)
+        plan = make_plan(settings, suite, catalog, _devices(inventory, settings, bool(known_files)), history)
+
+    if not plan.jobs and not known_files:
+        raise UserError(f"The suite {settings.suite} has no point for the chosen devices. Check its grids.")
+    schedule = Schedule.of(plan.jobs, nodes, settings.formats)
+    if project_lock:
+        settle_receipts(plan.jobs, settings)
+    if not dry_run:
+        hand_over(plan.jobs, settings, known_files)
+        schedule.write()
+    return Preparation(settings, plan, schedule, project_lock)
+
+
+def _devices(
+    inventory: dict[str, list[Device]], settings: Settings, has_archive: bool
+) -> dict[str, list[Device]]:
+    if any(inventory.values()):
+        return select_devices(inventory, settings.devices)
+    if not has_archive:
+        raise UserError(NO_DEVICE)
+    say(f"{NO_DEVICE}\nThe report is built from the archive alone.")
+    return {}
+
+
+def _with_possible_formats(settings: Settings) -> Settings:
+    if "pdf" not in settings.formats or importlib.util.find_spec("typst"):
+        return settings
+    say("There will be no PDF, because the package typst is missing. Install it, then run `clgauge report`.")
+    return settings.model_copy(update={"formats": [name for name in settings.formats if name != "pdf"]})

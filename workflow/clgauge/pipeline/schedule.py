@@ -1,0 +1,53 @@
+"""The little that the rules need to know of a plan. A cluster's jobs read it and plan nothing."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from clgauge import layout
+from clgauge.pipeline.cluster import Node
+from clgauge.plan import scratch
+from clgauge.plan.job import Job
+
+_REPORT_FILES = {"html": "index.html", "pdf": "report.pdf"}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    # In order of urgency. Each job has Slurm's resources, or none on this host.
+    jobs: dict[str, dict[str, str | int]]
+    reports: list[str]
+    on_cluster: bool
+
+    @classmethod
+    def of(cls, jobs: Sequence[Job], nodes: Sequence[Node], formats: Sequence[str]) -> Self:
+        by_name = {node.name: node for node in nodes}
+        return cls(
+            {
+                job.name: {"priority": len(jobs) - place} | (_slurm(job, by_name[job.node]) if nodes else {})
+                for place, job in enumerate(jobs)
+            },
+            [str(layout.REPORTS / _REPORT_FILES[name]) for name in formats],
+            bool(nodes),
+        )
+
+    @classmethod
+    def read(cls) -> Self:
+        return cls(**json.loads(scratch.SCHEDULE.read_bytes()))
+
+    def write(self) -> None:
+        scratch.SCHEDULE.write_text(json.dumps(asdict(self)))
+
+
+def _slurm(job: Job, node: Node) -> dict[str, str | int]:
+    return {
+        # Slurm binds a job to a node only when told to.
+        "slurm_extra": f"--exclusive --nodelist={node.name}",
+        "slurm_partition": node.partition,
+        "cpus_per_task": node.cpus,
+        "mem_mb": node.memory_mb,
+        # Minutes, with room for a slow device and for some timeouts.
+        "runtime": math.ceil((4 * job.estimate_s + 10 * job.timeout_s) / 60) + 5,
+    }

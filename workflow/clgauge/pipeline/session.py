@@ -1,0 +1,95 @@
+"""The one object that the Snakefile uses, and the only module that knows Snakemake's own objects."""
+
+import logging
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import clgauge
+from clgauge.measure.processes import python_command
+from clgauge.pipeline.inventory import STEPS
+from clgauge.pipeline.messages import announce, close
+from clgauge.pipeline.preparation import prepare
+from clgauge.pipeline.schedule import Schedule
+from clgauge.plan.documents import Section
+from clgauge.plan.settings import TEXT_KEYS, Settings, load_project_settings
+from clgauge.terminal import say, without_traceback
+
+_GO_ON = "What was measured is in the archive. The same command goes on from there."
+
+
+class Session:
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
+        # Jobs run the very code that planned them, whatever else is installed.
+        home = str(Path(clgauge.__file__).parents[1])
+        others = [
+            path for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path not in ("", home)
+        ]
+        os.environ["PYTHONPATH"] = os.pathsep.join([home, *others])
+        self.step = python_command(STEPS)
+
+        if not workflow.is_main_process:
+            self.schedule = Schedule.read()
+            return
+        dry_run = workflow.output_settings.dryrun
+        with without_traceback():
+            self._run = prepare(self._settings(), dry_run=dry_run, slurm_account=self._slurm_account())
+        self.schedule = self._run.schedule
+        if dry_run:
+            announce(self._run)
+
+    def start(self) -> None:
+        workflow = self._workflow
+        if workflow.local_exec == self._run.settings.on_cluster:
+            sys.exit(
+                "The settings nodes and partitions need Slurm's executor, and it needs one of them. "
+                "Use both, as in `clgauge run --slurm --config partitions=gpu`, or neither."
+            )
+        if workflow.local_exec:
+            # The limiter wakes the scheduler every second, beside the measurement, and delays the exit.
+            workflow.scheduler.job_rate_limiter = None
+            self._hide_job_messages()
+        announce(self._run)
+
+    def succeed(self) -> None:
+        if not close(self._run) and self._run.settings.strict:
+            sys.exit("The run had faults, and the setting strict is on.")
+
+    def fail(self) -> None:
+        """A node that dies fails its job, and Snakemake would then hold back the whole fleet's report."""
+        if self.schedule.on_cluster and self._workflow.scheduler.failed:
+            steps = ([*self.step, name, str(os.getpid())] for name in ("summarise", "report"))
+            if all(subprocess.run(step, check=False).returncode == 0 for step in steps):
+                close(self._run)
+        say(_GO_ON)
+
+    def _settings(self) -> Settings:
+        given = self._workflow.config_settings
+        overrides = Section()
+        for key, value in given.config.items():
+            overrides.put(key, value, "--config")
+        for argument in given.config_args:
+            # As typed: Snakemake turns the label 1.10 into the number 1.1.
+            key, _, text = argument.partition("=")
+            if key in TEXT_KEYS:
+                overrides.put(key, text or None, "--config")
+        files = [Path(file) for file in self._workflow.configfiles if file not in given.configfiles]
+        folders = [Path(self._workflow.rundir), Path(str(self._workflow.basedir))]
+        folders = [Path(), *(folder for folder in dict.fromkeys(folders) if folder != Path.cwd())]
+        return load_project_settings(folders, [*files, *given.configfiles], overrides)
+
+    def _slurm_account(self) -> str | None:
+        defaults = self._workflow.resource_settings.default_resources
+        account = defaults.get("slurm_account") if defaults else None
+        return str(account.raw).strip("'\"") if account else None
+
+    def _hide_job_messages(self) -> None:
+        """Jobs show their own progress. Snakemake's log file still gets everything."""
+        output = self._workflow.output_settings
+        if not (output.verbose or output.printshellcmds):
+            for handler in self._workflow.logger_manager.logger.handlers:
+                if handler.name == "DefaultStreamHandler":
+                    handler.setLevel(logging.WARNING)

@@ -1,0 +1,37 @@
+rule summarise:
+    """Aggregate the archive, and set each point beside the vendor's table."""
+    input:
+        [scratch.RECEIPTS / job for job in session.schedule.jobs],
+    output:
+        layout.SUMMARY_PARQUET,
+        layout.SUMMARY_CSV,
+        layout.FINDINGS,
+        scratch.OVERVIEW,
+    log:
+        scratch.LOGS / "summarise.log",
+    localrule: True
+    conda:
+        sys.prefix
+    params:
+        step=session.step,
+    shell:
+        "exec {params.step:q} summarise $PPID 2> >(tee {log:q} >&2)"
+
+
+rule report:
+    """Render the site and the PDF."""
+    input:
+        rules.summarise.output,
+        scratch.REPORT_INPUTS,
+    output:
+        session.schedule.reports,
+        touch(scratch.RENDERED),
+    log:
+        scratch.LOGS / "report.log",
+    localrule: True
+    conda:
+        sys.prefix
+    params:
+        step=session.step,
+    shell:
+        "exec {params.step:q} report $PPID 2> >(tee {log:q} >&2)"
