@@ -1,0 +1,1 @@
+"""Figures, findings and comparisons: pure functions of the archive and the vendor tables."""

@@ -1,0 +1,55 @@
+"""A comparison as plain data, for JSON."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from clgauge.analysis.comparison.pairs import Comparison, RunComparison
+from clgauge.analysis.comparison.verdicts import Change, Verdict
+from clgauge.analysis.points import Point
+
+
+def comparison_record(comparison: Comparison) -> dict[str, Any]:
+    changes = [(device, change) for device in comparison.devices for change in device.changes]
+    counts = Counter(change.verdict for _, change in changes)
+    return {
+        "base": comparison.base.name,
+        "new": comparison.new.name,
+        "counts": {verdict.value: counts[verdict] for verdict in Verdict},
+        "regressions": comparison.regressions,
+        "notes": comparison.notes
+        + [f"{device.new.device.name}: {note}" for device in comparison.devices for note in device.notes],
+        "points": [change_record(device, change) for device, change in changes],
+    }
+
+
+def change_record(device: RunComparison, change: Change) -> dict[str, Any]:
+    return {
+        "device": device.new.device.name,
+        "benchmark": change.new.benchmark,
+        "params": change.new.params,
+        "pinned": change.new.pinned,
+        "unit": change.new.unit,
+        "verdict": change.verdict.value,
+        "regression": change.regression,
+        "speedup": change.speedup,
+        "noise": asdict(change.noise),
+        "changed_knobs": change.changed_knobs,
+        "base": _side(change.base),
+        "new": _side(change.new),
+    }
+
+
+def _side(point: Point) -> dict[str, Any]:
+    return {
+        "device_id": point.device_id,
+        "driver": point.driver,
+        "label": point.label,
+        "source_hash": point.source_hash,
+        "status": point.status,
+        "reason": point.reason,
+        **{name: number if point.ok else None for name, number in point.interval._asdict().items()},
+        "rounds": point.rounds,
+        "knobs": point.knobs,
+        "flags": sorted(point.flags),
+    }

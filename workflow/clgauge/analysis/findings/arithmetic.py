@@ -1,0 +1,128 @@
+"""The peak rate of each instruction, against fp32 and against the architecture's own table."""
+
+from collections.abc import Sequence
+
+from clgauge.analysis.finding import Evidence
+from clgauge.analysis.headlines import headline_point
+from clgauge.analysis.instructions import AGREEMENT, Instruction, instruction_table
+from clgauge.analysis.runs import Run
+from clgauge.analysis.wording import (
+    capitalised,
+    counted,
+    listed,
+    number,
+    rate,
+    rate_and_share,
+    sentence,
+    times,
+)
+
+QUESTION = "What is the peak rate of each integer instruction?"
+
+# The sentence names these; the figures and the instruction table hold them all.
+_NAMED = ("add", "bitwise", "mul", "mad", "mul24", "mad24", "mul_hi", "popcount", "divide")
+_MOST_EXCEPTIONS = 3
+# How far a ratio may lie from 1/n and still be called so.
+_ROUNDING = 0.08
+
+
+def answer(run: Run, evidence: Evidence) -> list[str]:
+    table = [row for row in instruction_table(run) if row.point.sound]
+    evidence.figures["instructions"] = [
+        {
+            "op": row.op,
+            "dtype": row.dtype,
+            "value": row.point.value,
+            "unit": row.point.unit,
+            "per_clock": row.point.per_clock,
+            "ratio_to_fp32": row.ratio_to_fp32,
+            "table": row.table and row.table.value,
+            "table_source": row.table and row.table.source,
+            "counting": row.counting,
+        }
+        for row in table
+    ]
+    opening = sentence(_fp32(run, evidence), _integers(table, evidence))
+    if not opening:
+        return []
+    return [opening, capitalised(sentence(_against_table(run, table, evidence), _helpers(table)))]
+
+
+def _fp32(run: Run, evidence: Evidence) -> str:
+    peak = headline_point(run, "fp32")
+    if not peak:
+        return ""
+    evidence.cite("fp32", peak)
+    text = f"The fp32 multiply-add peaks at {rate_and_share(peak)}"
+    return (
+        f"{text}, or {number(peak.per_clock)} per clock per {run.limits.unit_name}"
+        if peak.per_clock
+        else text
+    )
+
+
+def _integers(table: Sequence[Instruction], evidence: Evidence) -> str:
+    int32 = [row for row in table if row.dtype == "int"]
+    named = [row for row in int32 if row.op in _NAMED] or int32[: len(_NAMED)]
+    if not named:
+        return ""
+    evidence.rest_on(*(row.point for row in named))
+    if named[0].ratio_to_fp32 is None:
+        return "On 32-bit integers, " + listed([f"{row.op} reaches {rate(row.point)}" for row in named])
+    by_rate: dict[str, list[str]] = {}
+    for row in sorted(named, key=lambda row: -(row.ratio_to_fp32 or 0)):
+        by_rate.setdefault(_share(row.ratio_to_fp32 or 0), []).append(row.op)
+    (share, ops), *slower = by_rate.items()
+    verb = "run" if len(ops) > 1 else "runs"
+    first = (
+        "that rate"
+        if share == "the same"
+        else f"{share} that rate"
+        if "times" in share
+        else f"{share} of that rate"
+    )
+    groups = [f"{listed(sorted(ops))} {verb} at {first}"]
+    groups += [f"{listed(sorted(ops))} at {share}" for share, ops in slower]
+    return f"on 32-bit integers, {', '.join(groups)}"
+
+
+def _share(ratio: float) -> str:
+    if abs(ratio - 1) <= _ROUNDING:
+        return "the same"
+    if ratio > 1:
+        return times(ratio)
+    divisor = round(1 / ratio)
+    return f"1/{divisor}" if abs(ratio * divisor - 1) <= _ROUNDING else f"{ratio:.2f}"
+
+
+def _against_table(run: Run, table: Sequence[Instruction], evidence: Evidence) -> str:
+    judged = [row for row in table if row.agrees is not None and row.dtype in ("int", "float")]
+    if not judged:
+        return ""
+    apart = sorted((row for row in judged if not row.agrees), key=lambda row: (row.dtype != "int", row.op))
+    evidence.figures["listed_in_table"] = len(judged)
+    evidence.figures["within_5_percent_of_table"] = len(judged) - len(apart)
+    name = f"the {run.limits.architecture} table"
+    shown = apart[:_MOST_EXCEPTIONS]
+    evidence.rest_on(*(row.point for row in shown))
+    exceptions = [
+        f"{row.dtype} {row.op} gives {number(row.point.per_clock or 0)} against {row.table.value:g}"
+        for row in shown
+        if row.table
+    ]
+    agreeing = (
+        f"{name} agrees within {AGREEMENT:.0%} on {len(judged) - len(apart)} of the "
+        f"{counted(len(judged), '32-bit operation')} that it lists here"
+    )
+    if not apart:
+        return agreeing
+    lead = "for example, " if len(apart) > len(shown) else ""
+    return f"{agreeing} ({lead}per clock per {run.limits.unit_name}, {listed(exceptions)})"
+
+
+def _helpers(table: Sequence[Instruction]) -> str:
+    helped = {row.op for row in table if row.counting}
+    if not helped:
+        return ""
+    verb = "need" if len(helped) > 1 else "needs"
+    return f"{counted(len(helped), 'operation')} {verb} a helper in the chain, as the instruction table notes"

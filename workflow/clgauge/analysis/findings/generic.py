@@ -1,0 +1,126 @@
+"""The finding for a benchmark with no module here, such as a user's own."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from clgauge.analysis.differences import Gain, best, gain, series
+from clgauge.analysis.finding import Evidence
+from clgauge.analysis.points import Point
+from clgauge.analysis.roofline import MEMORY, Placement, declares_traffic, placements, precision
+from clgauge.analysis.runs import Run
+from clgauge.analysis.wording import (
+    compared,
+    describe,
+    figure,
+    listed,
+    number,
+    percent,
+    rate_and_share,
+    sentence,
+    times,
+)
+
+_MOST_RIVALS = 3
+
+
+def answer(run: Run, evidence: Evidence, benchmark: str) -> list[str]:
+    points = run.sound(benchmark)
+    if not points:
+        return []
+    unit = Counter(point.unit for point in points).most_common(1)[0][0]
+    points = [point for point in points if point.unit == unit]
+    placed = {place.point.key: place for place in placements(run, benchmark)}
+    variants = _fullest_comparison(points, placed)
+    winner = max(variants, key=lambda point: point.speed.value)
+    evidence.cite("best", winner)
+    evidence.figures["best_params"] = dict(winner.params)
+    return [
+        sentence(_speed(run, winner, variants, evidence)),
+        sentence(_work_group(run, winner, points, evidence)),
+        sentence(_roofline(winner, placed.get(winner.key), evidence)),
+    ]
+
+
+def _fullest_comparison(points: Sequence[Point], placed: dict[str, Placement]) -> list[Point]:
+    """The most variants at equal settings; of several such groups, the fastest that is not fed by a cache."""
+
+    def merit(group: list[Point]) -> tuple[int, bool, float]:
+        cached = any(placed[point.key].from_cache for point in group if point.key in placed)
+        return len(group), not cached, max(point.speed.value for point in group)
+
+    return max(series(points, "variant"), key=merit)
+
+
+def _speed(run: Run, winner: Point, variants: Sequence[Point], evidence: Evidence) -> str:
+    settings = describe({axis: value for axis, value in winner.params.items() if axis != "variant"})
+    name = winner.params.get("variant")
+    subject = "the kernel" if name is None else f"the variant {name}"
+    opening = f"With {settings}, {subject}" if settings else f"T{subject[1:]}"
+    rivals = sorted(
+        (point for point in variants if point is not winner), key=lambda point: -point.speed.value
+    )
+    leads = {str(rival.params.get("variant")): gain(run.device, winner, rival) for rival in rivals}
+    if leads:
+        evidence.figures["gain_over_variant"] = {rival: lead.ratio for rival, lead in leads.items()}
+        evidence.rest_on(*rivals)
+    named = list(leads.items())
+    if len(named) > _MOST_RIVALS:
+        named = [*named[: _MOST_RIVALS - 1], named[-1]]
+    text = f"{opening} reaches {rate_and_share(winner)}"
+    return f"{text}; it {listed([compared(lead, rival) for rival, lead in named])}" if named else text
+
+
+def _work_group(run: Run, winner: Point, points: Sequence[Point], evidence: Evidence) -> str:
+    size = winner.knobs.get("group_size")
+    over_driver = _gain_over_driver(run, winner, points)
+    if size is None:
+        return ""
+    evidence.figures["group_size"] = size
+    if size == "driver":
+        pinned = "group_size" in winner.pinned and len(points) == 1
+        return "" if pinned else "No work-group size beats the driver's own choice"
+    shape = " × ".join(map(str, size)) if isinstance(size, list) else size
+    if not over_driver:
+        return f"It ran with a work-group size of {shape}"
+    evidence.figures["gain_over_driver"] = over_driver.ratio
+    evidence.figures["gain_over_driver_is_clear"] = over_driver.clear
+    choice = f"the driver's choice ({figure(over_driver.base.value, winner.unit)})"
+    kind = "pinned" if "group_size" in winner.pinned else "best"
+    return f"The {kind} work-group size, {shape}, {compared(over_driver, choice)}"
+
+
+def _gain_over_driver(run: Run, winner: Point, points: Sequence[Point]) -> Gain | None:
+    """The harness records the driver's choice beside a tuned size. A sweep of sizes holds it as a point."""
+    if recorded := winner.details.get("driver_group"):
+        value, low, high = recorded
+        return gain(run.device, winner, replace(winner, value=value, low=low, high=high))
+    swept = best(p for p in points if p.params == winner.params and p.pinned.get("group_size") == "driver")
+    return gain(run.device, winner, swept) if swept else None
+
+
+def _roofline(winner: Point, place: Placement | None, evidence: Evidence) -> str:
+    if not place:
+        if not declares_traffic(winner):
+            return ""
+        return (
+            "To place it on the roofline, measure bandwidth on a large working set and "
+            f"arithmetic for {precision(winner)} under the same label"
+        )
+    finite = math.isfinite(place.intensity)
+    evidence.figures.update(
+        bound=place.bound, intensity=place.intensity if finite else None, fraction_of_roof=place.fraction
+    )
+    dram = figure(place.roofs.bandwidth, "GB/s")
+    opening = f"At {number(place.intensity)} operations per byte it" if finite and place.operations else "It"
+    if place.from_cache:
+        peak = percent(place.operations / place.roofs.arithmetic)
+        return (
+            f"{opening} moves {times(place.traffic / place.roofs.bandwidth)} the {dram} measured for DRAM, "
+            f"so a cache feeds it; it reaches {peak} of the measured arithmetic peak"
+        )
+    limit = f"{dram} measured for DRAM"
+    if place.bound != MEMORY:
+        limit = f"{figure(place.roofs.arithmetic, place.unit)} measured for {place.dtype}"
+    return f"{opening} is bound by {place.bound}, and reaches {percent(place.fraction)} of the {limit}"

@@ -1,0 +1,69 @@
+"""How fast data crosses between the host and the device, and by which kind of memory."""
+
+from clgauge.analysis.differences import gain
+from clgauge.analysis.finding import Evidence
+from clgauge.analysis.flags import ZERO_COPY
+from clgauge.analysis.headlines import best_at_largest, headline_point
+from clgauge.analysis.points import Point
+from clgauge.analysis.runs import Run
+from clgauge.analysis.wording import capitalised, compared, listed, rate, rate_and_share, sentence
+
+QUESTION = "How fast does data move between the host and the device?"
+
+_DIRECTIONS = {"to_device": "to the device", "to_host": "to the host"}
+_MEMORY_WORDS = {"host_pointer": "host-pointer", "svm": "SVM"}
+
+
+def answer(run: Run, evidence: Evidence) -> list[str]:
+    return [
+        capitalised(sentence(_peaks(run, evidence), _pinning(run, evidence))),
+        capitalised(sentence(_zero_copy(run, evidence), _baseline(run, evidence))),
+    ]
+
+
+def _peaks(run: Run, evidence: Evidence) -> str:
+    parts = []
+    for direction, words in _DIRECTIONS.items():
+        if peak := headline_point(run, direction):
+            evidence.cite(direction, peak)
+            parts.append(f"{words} at {rate_and_share(peak, 'link')} with {_memory(peak)} memory")
+    if both := best_at_largest(run.sound("transfer", direction="both"), "size"):
+        evidence.cite("both", both)
+        parts.append(f"both ways at once at {rate(both)} in all")
+    return f"data moves {listed(parts)}" if parts else ""
+
+
+def _pinning(run: Run, evidence: Evidence) -> str:
+    for direction, words in _DIRECTIONS.items():
+        pinned = best_at_largest(run.sound("transfer", direction=direction, memory="pinned"), "size")
+        if pinned and (
+            pageable := run.sound(
+                "transfer", direction=direction, memory="pageable", size=pinned.params.get("size")
+            )
+        ):
+            over_pageable = gain(run.device, pinned, pageable[0])
+            evidence.cite_gain("pinned_over_pageable", over_pageable)
+            return f"{words}, pinned memory {compared(over_pageable, 'pageable')}"
+    return ""
+
+
+def _zero_copy(run: Run, evidence: Evidence) -> str:
+    free = {_memory(point): point for point in run.of("transfer") if ZERO_COPY in point.flags}
+    evidence.figures["zero_copy"] = [point.params.get("memory") for point in free.values()]
+    evidence.rest_on(*free.values())
+    if not free:
+        return ""
+    return f"mapping {listed(list(free))} memory is zero copy: nothing moves, so it has no bandwidth"
+
+
+def _baseline(run: Run, evidence: Evidence) -> str:
+    memcpy = best_at_largest(run.sound("transfer", memory="memcpy"), "size")
+    if not memcpy:
+        return ""
+    evidence.cite("memcpy", memcpy)
+    return f"the host's own memcpy runs at {rate(memcpy)}"
+
+
+def _memory(point: Point) -> str:
+    kind = str(point.params.get("memory", "host"))
+    return _MEMORY_WORDS.get(kind, kind)

@@ -1,0 +1,97 @@
+"""Points out a device that is slower than others of its model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from clgauge.analysis.differences import on_device
+from clgauge.analysis.finding import Finding
+from clgauge.analysis.flags import BUSY, THROTTLED
+from clgauge.analysis.headlines import Headline, headlines
+from clgauge.analysis.noise import noise_of
+from clgauge.analysis.points import Point
+from clgauge.analysis.runs import Run
+from clgauge.analysis.wording import counted, listed, rate, relative_speed, sentence
+
+QUESTION = "Is this device as fast as others of its model?"
+
+# Sound cards of one model differ a little, by their silicon and their cooling.
+_LEAST_SHORTFALL = 0.05
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    headline: Headline
+    typical: Point  # the median among the twins
+
+    @property
+    def ratio(self) -> float:
+        return self.headline.point.speed.value / self.typical.speed.value
+
+
+@dataclass(frozen=True)
+class SlowTwin:
+    run: Run
+    shortfalls: list[Shortfall]  # the worst first
+    finding: Finding
+
+
+def slow_twins(runs: Sequence[Run]) -> list[SlowTwin]:
+    """Give one run for each device. Imported runs are unchecked, so they neither accuse nor stand accused."""
+    models: dict[tuple[object, ...], list[Run]] = {}
+    for run in runs:
+        if not run.imported:
+            device = run.device
+            models.setdefault((device.name, device.board, device.platform, device.compute_units), []).append(
+                run
+            )
+    return [twin for model in models.values() if len(model) > 1 for twin in _slow_among(model)]
+
+
+def _slow_among(runs: Sequence[Run]) -> Iterator[SlowTwin]:
+    for run in runs:
+        twins = [other for other in runs if other is not run]
+        shortfalls = [found for headline in headlines(run) if (found := _shortfall(run, headline, twins))]
+        if shortfalls:
+            shortfalls.sort(key=lambda shortfall: shortfall.ratio)
+            yield SlowTwin(run, shortfalls, _finding(run, twins, shortfalls))
+
+
+def _shortfall(run: Run, headline: Headline, twins: Sequence[Run]) -> Shortfall | None:
+    """Against the very same point of each twin, so that different suites compare fairly."""
+    point = headline.point
+    same = (twin.point(point.identity) for twin in twins)
+    peers = [peer for peer in same if peer and peer.sound and peer.version == point.version]
+    if not peers or not on_device(point):
+        return None
+    typical = sorted(peers, key=lambda peer: peer.speed.value)[len(peers) // 2]
+    margin = max(_LEAST_SHORTFALL, noise_of(run.device, point, typical).floor)
+    return Shortfall(headline, typical) if typical.speed.low > point.speed.high * (1 + margin) else None
+
+
+def _finding(run: Run, twins: Sequence[Run], shortfalls: Sequence[Shortfall]) -> Finding:
+    named = [
+        f"{each.headline.title} is {relative_speed(each.ratio)} "
+        f"({rate(each.headline.point)} against {rate(each.typical)})"
+        for each in shortfalls[:_MOST_NAMED]
+    ]
+    if more := len(shortfalls) - len(named):
+        named.append(f"{counted(more, 'more figure')} {'fall' if more > 1 else 'falls'} short")
+    peers = "its twin" if len(twins) == 1 else f"the median of its {len(twins)} twins"
+    flags = frozenset().union(*(each.headline.point.flags for each in shortfalls))
+    hints = {
+        "was throttled": THROTTLED in flags,
+        "was busy with other work": BUSY in flags,
+        f"alone runs driver {run.device.driver}": all(
+            twin.device.driver != run.device.driver for twin in twins
+        ),
+    }
+    causes = [hint for hint, holds in hints.items() if holds]
+    answer = sentence(f"This device is slower than {peers}: {listed(named)}")
+    return Finding(
+        "fleet",
+        QUESTION,
+        f"{answer} It {listed(causes)}." if causes else answer,
+        {each.headline.id: each.ratio for each in shortfalls},
+        tuple(each.headline.point for each in shortfalls),
+    )

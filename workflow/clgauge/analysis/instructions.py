@@ -1,0 +1,65 @@
+"""The instruction table: each operation's measured rate beside its architecture's own table."""
+
+from dataclasses import dataclass
+
+from clgauge.analysis.ceilings import operations_per_result
+from clgauge.analysis.differences import best
+from clgauge.analysis.headlines import headline_point
+from clgauge.analysis.points import Point
+from clgauge.analysis.runs import Run
+from clgauge.analysis.vendor import Rate
+from clgauge.archive.rows import FAULTS
+
+# A measured rate this close to the table's agrees with it.
+AGREEMENT = 0.05
+_TYPE_ORDER = ("float", "double", "half", "int", "long", "short", "char")
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """Rates are results per clock per unit, where a multiply-add is one result."""
+
+    op: str
+    dtype: str
+    point: Point  # at the best vector width; without a value if no width has one
+    ratio_to_fp32: float | None
+    table: Rate | None
+
+    @property
+    def counting(self) -> str:
+        """How a helper operation in the chain is counted, if there is one."""
+        return str(self.point.details.get("counting", ""))
+
+    @property
+    def share_of_table(self) -> float | None:
+        if self.point.per_clock is None or not self.table or not self.table.value:
+            return None
+        return self.point.per_clock / self.table.value
+
+    @property
+    def agrees(self) -> bool | None:
+        """None where there is nothing to compare, or where the table's own row is doubtful."""
+        share = self.share_of_table
+        return None if share is None or not self.table or self.table.doubtful else abs(share - 1) <= AGREEMENT
+
+
+def instruction_table(run: Run) -> list[Instruction]:
+    widths: dict[tuple[str, str], list[Point]] = {}
+    for point in run.of("arithmetic"):
+        widths.setdefault((point.params["op"], point.params["dtype"]), []).append(point)
+    fp32 = headline_point(run, "fp32")
+    table = []
+    for (op, dtype), points in widths.items():
+        point = (
+            best(point for point in points if point.sound)
+            or best(point for point in points if point.ok)
+            or max(points, key=lambda point: point.status in FAULTS)
+        )
+        ratio = _results(point) / _results(fp32) if fp32 and point.ok else None
+        table.append(Instruction(op, dtype, point, ratio, run.limits.rate(op, dtype)))
+    order = {dtype: place for place, dtype in enumerate(_TYPE_ORDER)}
+    return sorted(table, key=lambda row: (order.get(row.dtype, len(order)), row.op))
+
+
+def _results(point: Point) -> float:
+    return point.value / operations_per_result(point.params["op"])

@@ -1,0 +1,111 @@
+"""Says whether a point's data came from a cache or from DRAM, with or without a vendor row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from clgauge.analysis.differences import best, drift
+from clgauge.analysis.flags import CEILING_TOLERANCE
+from clgauge.analysis.levels import longest_curve, size_of, without_spikes
+from clgauge.analysis.points import Point
+from clgauge.analysis.vendor import Limits
+from clgauge.device import Device
+from clgauge.sizes import MIB
+
+IN_CACHE, IN_DRAM, UNKNOWN = "cache", "dram", ""
+
+# Where no table gives the cache's size: twice the 256 MiB of the largest GPU cache in the vendor tables.
+_BEYOND_UNKNOWN_CACHES = 512 * MIB
+_BEYOND_SMALL_CACHES = 128 * MIB
+# Even DRAM's own rate varies with the size, by some 4% between 1 and 8 GiB.
+_LEAST_CACHE_GAIN = 1.1
+_ELEMENT_BYTES = {"double": 8, "long": 8, "ulong": 8}
+
+
+@dataclass(frozen=True)
+class Residency:
+    """What one run's curve, and failing that the device's figures, show of where data lives."""
+
+    cached_up_to: int
+    dram_from: int
+    # A rate above this cannot have come from DRAM.
+    dram_rate_bound: float | None
+
+    def level(self, point: Point, above_bus: bool) -> str:
+        size = working_set(point)
+        pattern = point.params.get("pattern") if point.benchmark == "bandwidth" else None
+        if pattern == "single" or (size is not None and size <= self.cached_up_to):
+            return IN_CACHE
+        if pattern == "reread":
+            if above_bus or (self.dram_rate_bound and point.value > self.dram_rate_bound):
+                return IN_CACHE
+            if self.dram_rate_bound is None:
+                return UNKNOWN
+        if size is None:
+            return UNKNOWN
+        if above_bus:
+            # Just past its size, a cache still serves part of the data.
+            return IN_CACHE if size <= 2 * self.cached_up_to else UNKNOWN
+        return IN_DRAM if size >= self.dram_from else UNKNOWN
+
+
+def working_set(point: Point) -> int | None:
+    """The bytes of global memory that a point passes over, where its axes tell."""
+    params = point.params
+    if point.benchmark == "bandwidth" or (point.benchmark == "latency" and point.has(space="global")):
+        return params.get("working_set")
+    if point.benchmark == "reduction" and "length" in params:
+        return int(params["length"]) * _ELEMENT_BYTES.get(params.get("dtype", ""), 4)
+    return None
+
+
+def beyond_caches(device: Device, limits: Limits) -> int:
+    """A working set that no cache of this device can hold. The driver's figure only ever raises it."""
+    size = max(4 * limits.cache_bytes, _BEYOND_SMALL_CACHES) if limits.cache_bytes else _BEYOND_UNKNOWN_CACHES
+    size = max(size, 2 * (device.cache_bytes or 0))
+    return min(size, device.memory_bytes // 8) if device.memory_bytes else size
+
+
+def residency(device: Device, limits: Limits, points: Sequence[Point]) -> Residency:
+    """From a run's pooled `bandwidth` points."""
+    beyond = beyond_caches(device, limits)
+    linear = [point for point in points if point.has(pattern="linear")]
+    reads = longest_curve(point for point in linear if point.has(op="read"))
+    curve = max(reads, longest_curve(linear), key=len)
+    bus = (
+        limits.memory.value * (1 + CEILING_TOLERANCE)
+        if limits.memory and not limits.memory.doubtful
+        else None
+    )
+
+    dram_read = best(point for point in reads if size_of(point) >= beyond)
+    bounds = [rate for rate in (bus, dram_read and _clearly_above(device, dram_read)) if rate]
+    bound = min(bounds, default=None)
+
+    cached = _sizes_faster_than_the_largest(device, curve, beyond, bus)
+    if not cached:
+        claimed = max(device.cache_bytes or 0, limits.cache_bytes or 0)
+        return Residency(min(claimed, beyond // 2), beyond, bound)
+    after = min(size for size in map(size_of, curve) if size > cached[-1])
+    return Residency(cached[-1], min(after, beyond) if size_of(curve[-1]) >= beyond else beyond, bound)
+
+
+def _sizes_faster_than_the_largest(
+    device: Device, curve: Sequence[Point], beyond: int, bus: float | None
+) -> list[int]:
+    if not curve:
+        return []
+    # A disturbance only ever slows a point, so the best of the large sets is the truest.
+    largest = best(point for point in curve if size_of(point) >= beyond) or curve[-1]
+    bound = _clearly_above(device, largest)
+    if bus and largest.value <= bus:
+        bound = min(bound, bus)
+    rates = without_spikes([point.low for point in curve])
+    return [
+        size_of(point)
+        for point, rate in zip(curve[:-1], rates, strict=False)
+        if size_of(point) < beyond and rate > bound
+    ]
+
+
+def _clearly_above(device: Device, point: Point) -> float:
+    return point.high * max(_LEAST_CACHE_GAIN, 1 + drift(device, point))

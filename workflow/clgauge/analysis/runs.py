@@ -1,0 +1,75 @@
+"""A run is what one tool measured on one device, under one driver and one label."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import pandas as pd
+
+from clgauge.analysis.points import Point, from_frame
+from clgauge.analysis.pooling import pooled_points
+from clgauge.analysis.vendor import Limits, VendorTables
+from clgauge.archive.rows import NATIVE
+from clgauge.device import Device
+
+RUN_COLUMNS = ["device_id", "driver", "label", "tool"]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    device: Device
+    limits: Limits
+    label: str
+    time: datetime  # of its last measurement
+    tool: str
+    points: list[Point]
+
+    @property
+    def imported(self) -> bool:
+        return self.tool != NATIVE
+
+    @property
+    def benchmarks(self) -> list[str]:
+        return list(self._by_benchmark)
+
+    def of(self, benchmark: str, /, **params: object) -> list[Point]:
+        """A benchmark's points of any status, narrowed as by Point.has."""
+        return [point for point in self._by_benchmark.get(benchmark, ()) if point.has(**params)]
+
+    def sound(self, benchmark: str, /, **params: object) -> list[Point]:
+        return [point for point in self.of(benchmark, **params) if point.sound]
+
+    def point(self, identity: tuple[str, str, str]) -> Point | None:
+        return self._by_identity.get(identity)
+
+    @cached_property
+    def _by_identity(self) -> dict[tuple[str, str, str], Point]:
+        return {point.identity: point for point in self.points}
+
+    @cached_property
+    def _by_benchmark(self) -> dict[str, list[Point]]:
+        groups: dict[str, list[Point]] = {}
+        for point in self.points:
+            groups.setdefault(point.benchmark, []).append(point)
+        return groups
+
+
+def all_runs(summary: pd.DataFrame, tables: VendorTables) -> list[Run]:
+    """Oldest first."""
+    runs = [_run(rows, tables) for _, rows in summary.groupby(RUN_COLUMNS)]
+    return sorted(runs, key=lambda run: run.time)
+
+
+def newest_runs(summary: pd.DataFrame, tables: VendorTables) -> list[Run]:
+    """One run for each device: measured before imported, GPUs before CPUs, then by name."""
+    last_rows = summary[[*RUN_COLUMNS, "time"]].sort_values(["time", *RUN_COLUMNS])
+    newest = pd.MultiIndex.from_frame(last_rows.drop_duplicates("device_id", keep="last")[RUN_COLUMNS])
+    runs = all_runs(summary[pd.MultiIndex.from_frame(summary[RUN_COLUMNS]).isin(newest)], tables)
+    return sorted(runs, key=lambda run: (run.imported, run.device.is_cpu, run.device.name, run.device.id))
+
+
+def _run(summary_rows: pd.DataFrame, tables: VendorTables) -> Run:
+    rows = list(from_frame(summary_rows))
+    last = max(rows, key=lambda row: (row.time, row.key))
+    device = Device.from_json(last.device_facts)
+    return Run(device, tables.limits(device), last.label, last.time, last.tool, pooled_points(rows))

@@ -1,0 +1,57 @@
+"""The best vector width of each type, beside the width that the driver prefers."""
+
+from dataclasses import dataclass
+
+from clgauge.analysis.differences import Gain, gain, series
+from clgauge.analysis.points import Point
+from clgauge.analysis.runs import Run
+
+_TYPE_ORDER = ("uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "half", "float", "double")
+
+
+@dataclass(frozen=True)
+class WidthChoice:
+    kernel: str
+    dtype: str
+    # Of the best width over the preferred one, or over the narrowest if that one wasn't measured.
+    gain: Gain
+    preferred: int | None
+    native: int | None
+
+    @property
+    def width(self) -> int:
+        return _width(self.gain.point)
+
+    @property
+    def base_width(self) -> int:
+        return _width(self.gain.base)
+
+
+def width_choices(run: Run) -> list[WidthChoice]:
+    """One for each kernel and type that was measured at two widths or more."""
+    choices = []
+    for kernel in ("stream", "compute"):
+        for dtype in _TYPE_ORDER:
+            curves = series(run.sound("vector_width", kernel=kernel, dtype=dtype), "width")
+            if curves and len(curves[0]) > 1:
+                choices.append(_choose(run, kernel, dtype, sorted(curves[0], key=_width)))
+    return choices
+
+
+def _choose(run: Run, kernel: str, dtype: str, curve: list[Point]) -> WidthChoice:
+    """The narrowest width that clearly beats the driver's and is as good as any; else the driver's."""
+    signed = dtype.removeprefix("u")
+    preferred = run.device.preferred_widths.get(signed) or None
+    base = next((point for point in curve if _width(point) == preferred), curve[0])
+    fastest = max(curve, key=lambda point: point.value)
+    winners = (
+        point
+        for point in curve
+        if gain(run.device, point, base).faster and not gain(run.device, point, fastest).slower
+    )
+    chosen = gain(run.device, next(winners, base), base)
+    return WidthChoice(kernel, dtype, chosen, preferred, run.device.native_widths.get(signed) or None)
+
+
+def _width(point: Point) -> int:
+    return int(point.params["width"])
