@@ -21,7 +21,7 @@ rule measure:
         scratch.LOGS / "{job}.log",
     priority: lambda wildcards: session.schedule.jobs[wildcards.job]["priority"]
     conda:
-        sys.prefix
+        "../envs/tools.yaml"
     threads: lambda wildcards: 1 if session.schedule.on_cluster else workflow.cores
     resources:
         **measure_resources,

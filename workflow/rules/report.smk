@@ -11,7 +11,7 @@ rule summarise:
         scratch.LOGS / "summarise.log",
     localrule: True
     conda:
-        sys.prefix
+        "../envs/tools.yaml"
     params:
         step=session.step,
     shell:
@@ -30,7 +30,7 @@ rule report:
         scratch.LOGS / "report.log",
     localrule: True
     conda:
-        sys.prefix
+        "../envs/tools.yaml"
     params:
         step=session.step,
     shell:

@@ -1,10 +1,19 @@
 """What the workflow's rules run. Internal, and without typer, so that a job starts fast."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from clgauge.measure.processes import end_with_parent
 from clgauge.terminal import without_traceback
+
+
+class _WithoutPandas:
+    """pyarrow loads pandas if it can, only to see whether a list is a Series. That would slow every job."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
 
 
 def main() -> None:
@@ -22,6 +31,7 @@ def main() -> None:
         if given.step == "measure":
             from clgauge.measure.supervisor import run_job
 
+            sys.meta_path.insert(0, _WithoutPandas())
             run_job(given.job, given.log)
             return
         from clgauge.measure.locks import host_lock

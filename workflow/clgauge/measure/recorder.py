@@ -1,7 +1,6 @@
 """Gathers a job's rows and adds them to the archive, so that a kill loses ten seconds at most."""
 
 import json
-import sys
 import time
 from pathlib import Path
 
@@ -21,8 +20,6 @@ class Recorder:
 
     def keys_since(self, known_files: Path) -> set[str]:
         """The keys of files that have arrived since the job was planned."""
-        # pyarrow would load pandas only to see whether plain lists are pandas objects.
-        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
         from clgauge.archive.store import UnreadableFile, archive_files, open_file
 
         known = set(json.loads(known_files.read_bytes()))

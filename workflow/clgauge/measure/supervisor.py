@@ -98,8 +98,6 @@ class _Supervisor:
 
     def _ready_worker(self) -> Worker:
         worker = self._started_worker()
-        if worker.ready:
-            return worker
         worker.wait_until_ready(self._job.timeout_s + _START_ALLOWANCE_S)
         if self._builds_ahead:
             try:

@@ -50,11 +50,12 @@ class Worker:
             )
         self._output = self._resources.enter_context(cast(IO[bytes], self._process.stdout))
         os.set_blocking(self._output.fileno(), False)
-        self.ready = False
+        self._ready = False
 
     def wait_until_ready(self, timeout_s: float) -> None:
-        self._answer(timeout_s, "Opening the device")
-        self.ready = True
+        if not self._ready:
+            self._answer(timeout_s, "Opening the device")
+            self._ready = True
 
     def build_ahead(self, indices: list[int], timeout_s: float) -> None:
         self._send("build", indices)
@@ -125,5 +126,5 @@ class Worker:
         text = self._said.decode(errors="replace")
         for folder in (Path.cwd(), Path.home()):
             text = text.replace(f"{folder}/", "/")
-        text = re.sub(r"(?<![\w.])/(?:[^\s/]+/)*(?=\S)", "", text).strip()
+        text = re.sub(r"(?<![\w.:/])/(?:[^\s/]+/)*(?=\S)", "", text).strip()
         return f" Its last words: {text[-_MESSAGE_CHARACTERS:]}" if text else ""

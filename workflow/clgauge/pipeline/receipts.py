@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from clgauge import layout
+from clgauge.analysis.vendor.tables import table_files
 from clgauge.archive.store import archive_files
 from clgauge.pipeline.overview import Overview
 from clgauge.plan import scratch
@@ -56,8 +57,8 @@ def hand_over(jobs: Sequence[Job], settings: Settings, known_files: Sequence[Pat
 
 
 def summary_fingerprint(settings: Settings) -> str:
-    tables = [*shipped("config", "vendor").glob("*"), *settings.vendor_folder.glob("*")]
-    return _fingerprint([*archive_files(layout.ARCHIVE), *filter(Path.is_file, tables)], settings.hardware)
+    tables = [*table_files(shipped("config", "vendor")), *table_files(settings.vendor_folder)]
+    return _fingerprint([*archive_files(layout.ARCHIVE), *tables], settings.hardware)
 
 
 def _fingerprint(files: Iterable[Path], *more: object) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 import yaml
 
 from clgauge.errors import UserError
-from clgauge.sizes import MIB, format_size
+from clgauge.sizes import MIB
+from clgauge.text_files import read_text
 
 MAX_FILE_BYTES = 4 * MIB
 _MAX_DEPTH = 10
@@ -36,13 +37,7 @@ class _TextLoader(_Loader):
 
 
 def read_document(path: Path, *, as_text: bool = False) -> Section:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise UserError(f"{path}: is larger than the limit of {format_size(MAX_FILE_BYTES)}. Split it.")
+    content = read_text(path, MAX_FILE_BYTES)
     loader = (_TextLoader if as_text else _Loader)(content)
     loader.file = path
     try:
@@ -55,7 +50,7 @@ def read_document(path: Path, *, as_text: bool = False) -> Section:
             "Indent with spaces, close every bracket, and put text that holds ':' or '#' in quotes."
         ) from error
     except yaml.YAMLError as error:
-        raise UserError(f"{path}: is not text in UTF-8. Save it again in that encoding.") from error
+        raise UserError(f"{path}: holds control characters. Save it again as plain text in UTF-8.") from error
     except ValueError as error:
         raise UserError(f"{path}: holds a value that YAML cannot read ({error}). Quote it.") from error
     if document is None:
@@ -65,7 +60,7 @@ def read_document(path: Path, *, as_text: bool = False) -> Section:
     return document
 
 
-def _refuse_deep_nesting(path: Path, content: bytes) -> None:
+def _refuse_deep_nesting(path: Path, content: str) -> None:
     """The parser that builds the document recurses, and would overflow its stack."""
     depth = 0
     for event in yaml.parse(content, _Loader):

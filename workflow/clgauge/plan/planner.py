@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from clgauge.archive.rows import FAULTS
 from clgauge.device import Device
-from clgauge.interface import Benchmark
+from clgauge.interface.benchmark import Benchmark
 from clgauge.plan.history import History
 from clgauge.plan.job import Job
 from clgauge.plan.settings import Settings

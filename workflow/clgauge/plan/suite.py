@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from clgauge.archive.rows import Value
 from clgauge.errors import UserError, suggestion
-from clgauge.interface import Benchmark
+from clgauge.interface.benchmark import Benchmark
 from clgauge.plan.documents import Section, read_document
 from clgauge.plan.selection import DEVICE_TYPES
 from clgauge.plan.settings import MAX_REPEATS, Settings

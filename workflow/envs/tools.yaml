@@ -1,0 +1,7 @@
+# Used only under `--software-deployment-method conda`. Jobs always run with the Python that runs
+# Snakemake and with the host's drivers, so this adds just the linker that PoCL calls.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - binutils
