@@ -1,0 +1,14 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+pytest.register_assert_rewrite("projects")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_host_lock(tmp_path_factory):
+    """Tests check no speed, so they need not wait for a real run on this host."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLGAUGE_LOCK", str(tmp_path_factory.mktemp("lock") / "host.lock"))
+        yield
