@@ -151,6 +151,7 @@ _BOUNDS: dict[str, Callable[[Limits, Params], Ceiling | None]] = {
     "arithmetic": _arithmetic,
     "bandwidth": _memory,
     "local_memory": _local_memory,
+    "mapping": _transfer,  # only ever imported
     "matrix": _matrix,
     "reduction": _memory,
     "roofline": _roofline,

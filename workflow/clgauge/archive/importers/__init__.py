@@ -1,0 +1,1 @@
+"""Reads the output of other benchmark programs into the archive."""

@@ -1,0 +1,61 @@
+"""clgauge import."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from clgauge import layout
+from clgauge.errors import UserError
+from clgauge.terminal import say, show
+
+if TYPE_CHECKING:
+    from clgauge.archive.importers.files import ImportedFile
+
+
+def import_files(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Other programs' output.")],
+) -> None:
+    """Add the results of clpeak, OpenCL-Benchmark or BabelStream to the archive.
+
+    Reads clpeak's text, XML, JSON and CSV, and what the other two print. The figures are marked as imported,
+    because nothing checked them. Importing again adds nothing. A file that cannot be read is named and the
+    others are imported; the exit status is then 1.
+
+    \b
+    Examples:
+      clpeak > clpeak.log && clgauge import clpeak.log && clgauge report
+      clgauge import old-results/*.xml
+    """
+    from clgauge.archive.importers.adding import Additions
+    from clgauge.archive.importers.files import read_file
+
+    archive = Additions(layout.ARCHIVE, lambda error: say(f"Warning: {error}"))
+    refused = False
+    for path in files:
+        try:
+            imported = read_file(path)
+        except UserError as error:
+            say(f"Error: {error}")
+            refused = True
+            continue
+        show(f"{path}: {_account(imported, archive.add(imported.rows))}")
+        if imported.ends_early:
+            say(f"Warning: {path}: is cut short, or its last tests were not run. What it has is imported.")
+    if refused:
+        raise typer.Exit(1)
+
+
+def _account(imported: "ImportedFile", added: int) -> str:
+    from clgauge.analysis.wording import counted
+
+    runs = f"{counted(imported.runs, 'run')} of {' and '.join(imported.tools)}"
+    text = f"added {counted(added, 'row')} from {runs}"
+    if added < len(imported.rows):
+        text += f"; the archive had {len(imported.rows) - added} already"
+    if invalid := sum(row.status == "invalid" for row in imported.rows):
+        text += f"; {invalid} invalid"
+    if imported.skipped_runs:
+        back_ends = ", ".join(sorted(imported.skipped_runs))
+        text += f"; skipped {counted(imported.skipped_runs.total(), 'run')} on other back ends ({back_ends})"
+    return f"{text}."
