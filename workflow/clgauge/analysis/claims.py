@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from clgauge.analysis.ceilings import operations_per_result
-from clgauge.analysis.headlines import cache_levels, headline_point
+from clgauge.analysis.headlines import headline_point, last_cache
 from clgauge.analysis.levels import longest_curve, plateaus
 from clgauge.analysis.points import Point
 from clgauge.analysis.runs import Run
@@ -45,16 +45,18 @@ def driver_claims(run: Run) -> list[Claim]:
 
 
 def _cache(run: Run) -> Iterator[Claim]:
-    levels = cache_levels(run) or plateaus(longest_curve(run.sound("latency", space="global")))[:-1]
+    level = last_cache(run)
+    if not level and headline_point(run, "dram_latency"):
+        chased = plateaus(longest_curve(run.sound("latency", space="global")))
+        level = chased[-2] if len(chased) > 1 else None
     claimed = run.device.cache_bytes
-    if levels and claimed is not None:
-        size = levels[-1].last_size
+    if level and claimed is not None:
         yield Claim(
             "Cache size",
             format_size(claimed) if claimed else "none",
-            f"the last cache serves up to {format_size(size)}",
-            not size / _CACHE_FACTOR <= claimed <= size * _CACHE_FACTOR,
-            levels[-1].points[-1],
+            f"the last cache serves up to {format_size(level.last_size)}",
+            not level.last_size / _CACHE_FACTOR <= claimed <= level.last_size * _CACHE_FACTOR,
+            level.points[-1],
         )
 
 

@@ -36,7 +36,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for index, batch in enumerate(_batches(frame.drop(columns="device_facts", errors="ignore"))):
             guarded = {
-                name: column.map(_as_text) for name, column in batch.items() if column.dtype.kind == "O"
+                str(name): column.map(_as_text) for name, column in batch.items() if column.dtype.kind == "O"
             }
             batch.assign(**guarded).to_csv(file, header=index == 0, index=False, lineterminator="\r\n")
 

@@ -64,7 +64,7 @@ def _shortfall(run: Run, headline: Headline, twins: Sequence[Run]) -> Shortfall 
     peers = [peer for peer in same if peer and peer.sound and peer.version == point.version]
     if not peers or not on_device(point):
         return None
-    typical = sorted(peers, key=lambda peer: peer.speed.value)[len(peers) // 2]
+    typical = sorted(peers, key=lambda peer: peer.speed.value)[(len(peers) - 1) // 2]
     margin = max(_LEAST_SHORTFALL, noise_of(run.device, point, typical).floor)
     return Shortfall(headline, typical) if typical.speed.low > point.speed.high * (1 + margin) else None
 

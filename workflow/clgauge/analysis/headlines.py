@@ -35,6 +35,12 @@ def cache_levels(run: Run) -> list[Plateau]:
     return [level for level in plateaus(curve)[:-1] if level.middle.level == IN_CACHE]
 
 
+def last_cache(run: Run) -> Plateau | None:
+    """Only a curve that reaches DRAM shows which cache is the last."""
+    levels = cache_levels(run)
+    return levels[-1] if levels and headline_point(run, "dram_read") else None
+
+
 def best_at_largest(points: Iterable[Point], axis: str) -> Point | None:
     """The largest size leaves least to a cache, and choosing it favours no lucky sample."""
     return max(points, key=lambda point: (point.params.get(axis, 0), point.speed.value), default=None)
@@ -68,9 +74,9 @@ def _transfer(direction: str) -> Chooser:
     return choose
 
 
-def _last_cache(run: Run) -> Point | None:
-    levels = cache_levels(run)
-    return levels[-1].middle if levels else None
+def _last_cache_read(run: Run) -> Point | None:
+    level = last_cache(run)
+    return level.middle if level else None
 
 
 # Imported figures may lack an axis of ours, hence None among the values.
@@ -86,7 +92,7 @@ _HEADLINES: dict[str, tuple[str, Chooser]] = {
     "dram_write": _stream("write"),
     "dram_copy": _stream("copy"),
     "dram_triad": _stream("triad"),
-    "cache_read": ("Last cache read", _last_cache),
+    "cache_read": ("Last cache read", _last_cache_read),
     "local_memory": ("Local memory read", _peak("local_memory", stride=(1, None))),
     "texture": (
         "Texture sampling, cached",

@@ -63,9 +63,11 @@ def plateaus(curve: Sequence[Point]) -> list[Plateau]:
             levels.append(stretch)
             continue
         rise = median(smooth[i] for i in stretch) - median(smooth[i] for i in levels[-1])
-        if rise > step and _intervals_apart(curve, stretch, levels[-1]):
+        # On an even slope the rise builds up within the stretches, and none of it lies between them.
+        cliff = smooth[stretch[-1]] - smooth[levels[-1][0]] > rise / 2
+        if rise > step and cliff and _intervals_apart(curve, stretch, levels[-1]):
             levels.append(stretch)
-        elif abs(rise) <= step:
+        elif rise >= -step:
             levels[-1] = range(stretch.start, levels[-1].stop)
     return [Plateau(tuple(curve[level.start : level.stop])) for level in reversed(levels)]
 

@@ -71,10 +71,14 @@ def _point(row: dict[str, Any]) -> Point:
     host_timed = bool(times) and times is not row["event_ns"]
     interval = _NO_VALUE
     if row["status"] == Status.OK:
-        reported = row["reported"]
-        interval = (
-            in_unit(row["work"], median_interval(times), row["unit"]) if times else Interval(*[reported] * 3)
-        )
+        if times and row["work"] and min(times) > 0:
+            interval = in_unit(row["work"], median_interval(times), row["unit"])
+        elif row["reported"]:
+            interval = Interval(*[row["reported"]] * 3)
+        # An archive is never changed, so one such row must not stop every later report.
+        if not 0 < interval.value < math.inf:
+            interval = _NO_VALUE
+            row |= {"status": Status.INVALID.value, "reason": "Its work and time give no positive figure."}
     earned = {
         HOST_CLOCK: host_timed and bool(row["event_ns"]),
         NOISY: interval.relative_width > NOISY_WIDTH,

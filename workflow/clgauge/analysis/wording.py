@@ -90,7 +90,7 @@ def compared(gain: Gain, base: str) -> str:
 
 
 def effect(gain: Gain) -> str:
-    """Completes a change as the subject: 'gains 12%', 'costs 40%', 'makes no clear difference'."""
+    """Follows a change as subject: 'gains 12%', 'costs 40%', 'makes no clear difference'."""
     if not gain.clear:
         return f"makes {NO_CLEAR_DIFFERENCE}"
     if gain.ratio >= 1.95 or gain.ratio <= 0.5:
@@ -107,7 +107,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def sentence(*clauses: str) -> str:
-    """The clauses that are not empty, as one sentence. The caller capitalises it, since `int` must stay so."""
+    """The clauses that are not empty, as one sentence."""
     text = "; ".join(filter(None, clauses))
     return text if not text or text.endswith(".") else f"{text}."
 

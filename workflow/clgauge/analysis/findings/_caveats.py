@@ -32,7 +32,7 @@ def cannot_run(points: Sequence[Point], evidence: Evidence) -> str:
     if status in FAULTS:
         opening = f"The device {_OUTCOMES[Status(status)]}, so there is no figure"
     elif status == Status.INVALID:
-        opening = "The imported log holds no valid figure"
+        opening = "There is no valid figure"
     else:
         opening = "The device cannot run this benchmark"
     return sentence(with_reason(opening, affected))

@@ -7,8 +7,6 @@ from clgauge.analysis.headlines import headline_point
 from clgauge.analysis.instructions import AGREEMENT, Instruction, instruction_table
 from clgauge.analysis.runs import Run
 from clgauge.analysis.wording import (
-    capitalised,
-    counted,
     listed,
     number,
     rate,
@@ -43,9 +41,7 @@ def answer(run: Run, evidence: Evidence) -> list[str]:
         for row in table
     ]
     opening = sentence(_fp32(run, evidence), _integers(table, evidence))
-    if not opening:
-        return []
-    return [opening, capitalised(sentence(_against_table(run, table, evidence), _helpers(table)))]
+    return [opening, sentence(_against_table(run, table, evidence))] if opening else []
 
 
 def _fp32(run: Run, evidence: Evidence) -> str:
@@ -72,25 +68,15 @@ def _integers(table: Sequence[Instruction], evidence: Evidence) -> str:
     by_rate: dict[str, list[str]] = {}
     for row in sorted(named, key=lambda row: -(row.ratio_to_fp32 or 0)):
         by_rate.setdefault(_share(row.ratio_to_fp32 or 0), []).append(row.op)
-    (share, ops), *slower = by_rate.items()
-    verb = "run" if len(ops) > 1 else "runs"
-    first = (
-        "that rate"
-        if share == "the same"
-        else f"{share} that rate"
-        if "times" in share
-        else f"{share} of that rate"
-    )
-    groups = [f"{listed(sorted(ops))} {verb} at {first}"]
-    groups += [f"{listed(sorted(ops))} at {share}" for share, ops in slower]
-    return f"on 32-bit integers, {', '.join(groups)}"
+    groups = [f"{share} ({', '.join(sorted(ops))})" for share, ops in by_rate.items()]
+    return f"relative to that, 32-bit integers run at {listed(groups)}"
 
 
 def _share(ratio: float) -> str:
     if abs(ratio - 1) <= _ROUNDING:
-        return "the same"
+        return "full rate"
     if ratio > 1:
-        return times(ratio)
+        return f"{times(ratio)} the rate"
     divisor = round(1 / ratio)
     return f"1/{divisor}" if abs(ratio * divisor - 1) <= _ROUNDING else f"{ratio:.2f}"
 
@@ -100,29 +86,22 @@ def _against_table(run: Run, table: Sequence[Instruction], evidence: Evidence) -
     if not judged:
         return ""
     apart = sorted((row for row in judged if not row.agrees), key=lambda row: (row.dtype != "int", row.op))
+    agreeing = evidence.figures["within_5_percent_of_table"] = len(judged) - len(apart)
     evidence.figures["listed_in_table"] = len(judged)
-    evidence.figures["within_5_percent_of_table"] = len(judged) - len(apart)
-    name = f"the {run.limits.architecture} table"
-    shown = apart[:_MOST_EXCEPTIONS]
-    evidence.rest_on(*(row.point for row in shown))
-    exceptions = [
-        f"{row.dtype} {row.op} gives {number(row.point.per_clock or 0)} against {row.table.value:g}"
-        for row in shown
-        if row.table
-    ]
-    agreeing = (
-        f"{name} agrees within {AGREEMENT:.0%} on {len(judged) - len(apart)} of the "
-        f"{counted(len(judged), '32-bit operation')} that it lists here"
+    text = (
+        f"Of the 32-bit operations that the {run.limits.architecture} table lists, "
+        f"{agreeing} of {len(judged)} {'is' if agreeing == 1 else 'are'} within {AGREEMENT:.0%} of it"
     )
     if not apart:
-        return agreeing
-    lead = "for example, " if len(apart) > len(shown) else ""
-    return f"{agreeing} ({lead}per clock per {run.limits.unit_name}, {listed(exceptions)})"
+        return text
+    shown = apart[:_MOST_EXCEPTIONS]
+    evidence.rest_on(*(row.point for row in shown))
+    among = "among the others, " if len(apart) > len(shown) else ""
+    return f"{text}; {among}{listed([_exception(row) for row in shown])} per clock per {run.limits.unit_name}"
 
 
-def _helpers(table: Sequence[Instruction]) -> str:
-    helped = {row.op for row in table if row.counting}
-    if not helped:
-        return ""
-    verb = "need" if len(helped) > 1 else "needs"
-    return f"{counted(len(helped), 'operation')} {verb} a helper in the chain, as the instruction table notes"
+def _exception(row: Instruction) -> str:
+    assert row.table and row.point.per_clock, "only such rows are judged"
+    other = row.table.alternative
+    edition = f" ({other.value:g} in another edition)" if other and other.value else ""
+    return f"{row.dtype} {row.op} gives {number(row.point.per_clock)} against {row.table.value:g}{edition}"

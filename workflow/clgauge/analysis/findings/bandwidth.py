@@ -3,7 +3,7 @@
 from clgauge.analysis.differences import best, gain
 from clgauge.analysis.finding import Evidence
 from clgauge.analysis.flags import CACHE
-from clgauge.analysis.headlines import best_at_largest, cache_levels, headline_point
+from clgauge.analysis.headlines import best_at_largest, cache_levels, headline_point, last_cache
 from clgauge.analysis.levels import longest_curve, size_of
 from clgauge.analysis.points import Point
 from clgauge.analysis.residency import IN_CACHE, IN_DRAM, beyond_caches
@@ -56,10 +56,12 @@ def _no_dram(run: Run, evidence: Evidence) -> str:
     if not largest:
         return ""
     evidence.cite("largest", largest)
-    where = "comes" if largest.level == IN_CACHE else "may come"
+    source = "comes from a cache" if largest.level == IN_CACHE else "may come from a cache"
+    if CACHE in largest.flags:
+        source = _not_from_the_bus(largest)
     return (
-        f"there is no DRAM figure: the {rate(largest)} at {format_size(size_of(largest))} {where} from "
-        f"a cache, so measure a working set of {format_size(beyond_caches(run.device, run.limits))} or more"
+        f"there is no DRAM figure without a working set of {format_size(beyond_caches(run.device, run.limits))} "
+        f"or more: the {rate(largest)} at {format_size(size_of(largest))} {source}"
     )
 
 
@@ -68,8 +70,9 @@ def _caches(run: Run, evidence: Evidence) -> str:
     claimed = evidence.figures["driver_cache_bytes"] = run.device.cache_bytes
     claim = f"the driver reports {format_size(claimed)} of cache" if claimed else ""
     evidence.figures["caches"] = [{"bytes": level.last_size, "value": level.middle.value} for level in levels]
+    if last := last_cache(run):
+        evidence.figures["last_cache_bytes"] = last.last_size
     if levels:
-        evidence.figures["last_cache_bytes"] = levels[-1].last_size
         evidence.rest_on(*(level.middle for level in levels))
         each = listed([f"{format_size(level.last_size)} at {rate(level.middle)}" for level in levels])
         shared = " over all cores" if run.device.is_cpu else ""
@@ -80,7 +83,10 @@ def _caches(run: Run, evidence: Evidence) -> str:
     cached = best(point for point in curve if point.level == IN_CACHE)
     if cached and gain(run.device, cached, curve[-1]).faster and len(curve) < _ENOUGH_SIZES:
         evidence.cite("cached_read", cached)
-        return f"the {rate(cached)} at {format_size(size_of(cached))} comes from a cache"
+        source = "comes from a cache"
+        if CACHE in cached.flags:
+            source = _not_from_the_bus(cached)
+        return f"the {rate(cached)} at {format_size(size_of(cached))} {source}"
     if len(curve) < _ENOUGH_SIZES:
         return ""
     span = f"from {format_size(size_of(curve[0]))} to {format_size(size_of(curve[-1]))}"
@@ -107,7 +113,7 @@ def _rereading(run: Run, evidence: Evidence, read: Point | None) -> str:
         else:
             text += f", {NO_CLEAR_DIFFERENCE} from DRAM"
     if CACHE in point.flags:
-        return f"{text}: {_not_from_the_bus(point)}"
+        return f"{text}: that {_not_from_the_bus(point)}"
     if point.level == IN_CACHE:
         return f"{text}, and is marked as cache"
     return f"{text}, so it inflates nothing" if read and point.level == IN_DRAM else text
@@ -116,13 +122,12 @@ def _rereading(run: Run, evidence: Evidence, read: Point | None) -> str:
 def _beyond_the_bus(run: Run, evidence: Evidence) -> str:
     """For a run whose only sign of a cache is a figure that the bus cannot carry."""
     fastest = best(point for point in run.sound("bandwidth") if CACHE in point.flags)
-    if not fastest or cache_levels(run) or fastest.key in evidence.points:
+    said = any(CACHE in point.flags for point in evidence.points.values())
+    if not fastest or said:
         return ""
     evidence.cite("beyond_bus", fastest)
-    return f"One point ({describe(fastest.params)}) shows {rate(fastest)}: {_not_from_the_bus(fastest)}"
+    return f"One point ({describe(fastest.params)}) shows {rate(fastest)}: that {_not_from_the_bus(fastest)}"
 
 
 def _not_from_the_bus(point: Point) -> str:
-    return (
-        f"that cannot have come from the {figure(point.ceiling or 0, point.unit)} bus, and is marked as cache"
-    )
+    return f"cannot have come from the {figure(point.ceiling or 0, point.unit)} bus, and is marked as cache"

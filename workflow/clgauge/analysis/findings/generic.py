@@ -74,30 +74,31 @@ def _speed(run: Run, winner: Point, variants: Sequence[Point], evidence: Evidenc
 
 def _work_group(run: Run, winner: Point, points: Sequence[Point], evidence: Evidence) -> str:
     size = winner.knobs.get("group_size")
-    over_driver = _gain_over_driver(run, winner, points)
     if size is None:
         return ""
+    swept = [point for point in points if point.params == winner.params and "group_size" in point.pinned]
+    searched = "group_size" not in winner.pinned or len(swept) > 1
+    over_driver = _gain_over_driver(run, winner, swept)
     evidence.figures["group_size"] = size
     if size == "driver":
-        pinned = "group_size" in winner.pinned and len(points) == 1
-        return "" if pinned else "No work-group size beats the driver's own choice"
+        return "No work-group size beats the driver's own choice" if searched else ""
     shape = " × ".join(map(str, size)) if isinstance(size, list) else size
     if not over_driver:
         return f"It ran with a work-group size of {shape}"
     evidence.figures["gain_over_driver"] = over_driver.ratio
     evidence.figures["gain_over_driver_is_clear"] = over_driver.clear
     choice = f"the driver's choice ({figure(over_driver.base.value, winner.unit)})"
-    kind = "pinned" if "group_size" in winner.pinned else "best"
+    kind = "best" if searched else "pinned"
     return f"The {kind} work-group size, {shape}, {compared(over_driver, choice)}"
 
 
-def _gain_over_driver(run: Run, winner: Point, points: Sequence[Point]) -> Gain | None:
+def _gain_over_driver(run: Run, winner: Point, swept: Sequence[Point]) -> Gain | None:
     """The harness records the driver's choice beside a tuned size. A sweep of sizes holds it as a point."""
     if recorded := winner.details.get("driver_group"):
         value, low, high = recorded
         return gain(run.device, winner, replace(winner, value=value, low=low, high=high))
-    swept = best(p for p in points if p.params == winner.params and p.pinned.get("group_size") == "driver")
-    return gain(run.device, winner, swept) if swept else None
+    by_driver = best(point for point in swept if point.pinned["group_size"] == "driver")
+    return gain(run.device, winner, by_driver) if by_driver else None
 
 
 def _roofline(winner: Point, place: Placement | None, evidence: Evidence) -> str:

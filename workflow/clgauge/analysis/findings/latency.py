@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clgauge.analysis.finding import Evidence
-from clgauge.analysis.headlines import cache_levels, headline_point
+from clgauge.analysis.headlines import headline_point, last_cache
 from clgauge.analysis.levels import Plateau, longest_curve, plateaus, size_of
 from clgauge.analysis.runs import Run
 from clgauge.analysis.wording import capitalised, listed, rate, sentence
@@ -53,10 +53,10 @@ def _other_spaces(run: Run, evidence: Evidence) -> str:
 
 
 def _second_witness(run: Run, caches: Sequence[Plateau]) -> str:
-    streamed = cache_levels(run)
-    if not caches or not streamed:
+    streamed = last_cache(run)
+    if not caches or not streamed or not headline_point(run, "dram_latency"):
         return ""
-    size = streamed[-1].last_size
+    size = streamed.last_size
     # A chase runs on one core, while a stream fills the private caches of all.
     smallest = size / _AGREEMENT / ((run.device.compute_units or 1) if run.device.is_cpu else 1)
     if any(smallest <= level.last_size <= size * _AGREEMENT for level in caches):

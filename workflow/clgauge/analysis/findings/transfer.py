@@ -22,15 +22,20 @@ def answer(run: Run, evidence: Evidence) -> list[str]:
 
 
 def _peaks(run: Run, evidence: Evidence) -> str:
-    parts = []
-    for direction, words in _DIRECTIONS.items():
-        if peak := headline_point(run, direction):
+    peaks = {direction: headline_point(run, direction) for direction in _DIRECTIONS}
+    peaks["both"] = best_at_largest(run.sound("transfer", direction="both"), "size")
+    kinds = {_memory(peak) for peak in peaks.values() if peak}
+    parts: list[str] = []
+    for direction, peak in peaks.items():
+        if peak:
             evidence.cite(direction, peak)
-            parts.append(f"{words} at {rate_and_share(peak, 'link')} with {_memory(peak)} memory")
-    if both := best_at_largest(run.sound("transfer", direction="both"), "size"):
-        evidence.cite("both", both)
-        parts.append(f"both ways at once at {rate(both)} in all")
-    return f"data moves {listed(parts)}" if parts else ""
+            speed = rate(peak) if parts else rate_and_share(peak, "link")
+            kind = f" with {_memory(peak)} memory" if len(kinds) > 1 else ""
+            parts.append(f"{_DIRECTIONS.get(direction, 'both ways at once')} at {speed}{kind}")
+    if not parts:
+        return ""
+    opening = f"with {kinds.pop()} memory, data moves" if len(kinds) == 1 else "at best, data moves"
+    return f"{opening} {listed(parts)}"
 
 
 def _pinning(run: Run, evidence: Evidence) -> str:

@@ -1,0 +1,164 @@
+import math
+import random
+from dataclasses import replace
+
+import pytest
+from analysed import finding_of, h100_finding, h100_run, reread, run_of, stream
+
+from clgauge.analysis.headlines import cache_levels, headline_point, headlines
+from clgauge.sizes import GIB, KIB, MIB
+from constructed import CPU, H100, UNKNOWN_GPU, full_run, imported_row, row, sizes
+
+
+def curve(rate_at, *, device=UNKNOWN_GPU, noise=0.0, seed=0, largest=2 * GIB):
+    generator = random.Random(seed)
+    return [
+        stream(size, rate_at(size) * math.exp(generator.gauss(0, noise)), device=device)
+        for size in sizes(largest=largest)
+    ]
+
+
+def three_caches(size):
+    return 400 if size <= 64 * KIB else 200 if size <= 2 * MIB else 100 if size <= 24 * MIB else 45
+
+
+@pytest.mark.parametrize("device", [H100, UNKNOWN_GPU], ids=["vendor row", "no vendor row"])
+def test_the_curve_gives_the_caches_and_marks_every_point(device):
+    run = run_of([made for made in full_run(device) if made.benchmark == "bandwidth"])
+    assert [level.last_size for level in cache_levels(run)] == [192 * KIB, 24 * MIB]
+    for point in run.of("bandwidth", pattern="linear"):
+        assert point.level == ("cache" if point.params["working_set"] <= 48 * MIB else "dram")
+    others = {
+        (p.params["pattern"], p.params.get("items")): p.level
+        for p in run.points
+        if not p.has(pattern="linear")
+    }
+    assert others == {
+        ("single", None): "cache",
+        ("strided", None): "dram",
+        ("random", None): "dram",
+        ("reread", 8192): "dram",
+        ("reread", 8_388_608): "cache",
+    }
+    assert headline_point(run, "dram_read").value == pytest.approx(3_241, rel=0.005)
+
+
+def test_the_answer_gives_dram_the_caches_the_driver_s_claim_and_the_inflation():
+    finding = h100_finding("bandwidth")
+    for words in (
+        "of the 3,352 GB/s bus limit",
+        "24 MiB at",
+        "reports 4.125 MiB",
+        "8.0 times",
+        "marked as cache",
+    ):
+        assert words in finding.answer
+    assert finding.figures["last_cache_bytes"] == 24 * MIB
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_caches_are_found_through_noise(seed):
+    levels = cache_levels(run_of(curve(three_caches, device=CPU, noise=0.05, seed=seed)))
+    assert [level.last_size for level in levels] == pytest.approx([64 * KIB, 2 * MIB, 24 * MIB], rel=0.4)
+
+
+@pytest.mark.parametrize("noise", [0, 0.03, 0.1, 0.3])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_flat_or_noisy_curve_shows_no_cache(noise, seed):
+    finding = finding_of(curve(lambda size: 100, noise=noise, seed=seed))
+    assert finding.figures["caches"] == []
+    assert "no clear cache level" in finding.answer
+
+
+@pytest.mark.parametrize("exponent", [0.05, 0.1, 0.2, 0.5, -0.2])
+def test_an_even_slope_has_no_plateaus(exponent):
+    assert cache_levels(run_of(curve(lambda size: 1e4 / size**exponent))) == []
+
+
+@pytest.mark.parametrize("factor", [0.4, 2])
+def test_one_disturbed_point_neither_makes_nor_moves_a_cache(factor):
+    run = run_of(curve(lambda size: three_caches(size) * (factor if size in (6 * MIB, 128 * MIB) else 1)))
+    assert [level.last_size for level in cache_levels(run)] == [64 * KIB, 2 * MIB, 24 * MIB]
+    assert run.of("bandwidth", working_set=96 * MIB)[0].level == "dram"
+
+
+def test_a_step_within_the_intervals_is_no_cache():
+    rows = [stream(size, 140 if size < MIB else 100, device=UNKNOWN_GPU, spread=0.3) for size in sizes()]
+    assert cache_levels(run_of(rows)) == []
+
+
+def test_a_curve_that_ends_in_a_cache_gives_no_dram_figure():
+    rows = curve(three_caches, largest=16 * MIB)
+    assert headline_point(run_of(rows), "dram_read") is None
+    assert headline_point(run_of(rows), "cache_read") is None
+    assert "There is no DRAM figure" in finding_of(rows).answer
+
+
+@pytest.mark.parametrize("device", [H100, UNKNOWN_GPU, CPU], ids=lambda device: device.name)
+@pytest.mark.parametrize(
+    ("rates", "dram"),
+    [
+        ({MIB: 900}, None),
+        ({MIB: 900, 16 * MIB: 300}, None),
+        ({GIB: 300}, 300),
+        ({MIB: 900, GIB: 300}, 300),
+        ({MIB: 310, GIB: 300}, 300),
+        ({MIB: 100, GIB: 300}, 300),
+    ],
+)
+def test_with_one_or_two_sizes_a_dram_headline_never_comes_from_a_cache(device, rates, dram):
+    run = run_of(
+        [stream(size, rate, op, device=device) for size, rate in rates.items() for op in ("read", "copy")]
+    )
+    assert [headline.point.value for headline in headlines(run)] == pytest.approx([dram] * 2 if dram else [])
+    assert all(point.level != "dram" for point in run.of("bandwidth", working_set=MIB))
+
+
+def test_a_large_cache_that_the_driver_reports_raises_the_bar_and_a_small_memory_lowers_it():
+    assert not headlines(run_of([stream(GIB, 300, device=replace(CPU, cache_bytes=768 * MIB))]))
+    assert headlines(run_of([stream(128 * MIB, 20, device=replace(UNKNOWN_GPU, memory_bytes=GIB // 2))]))
+
+
+def test_rereading_that_gains_nothing_is_not_called_inflated():
+    answer = finding_of([stream(GIB, 300, device=CPU), reread(GIB, 8192, 310, device=CPU)]).answer
+    assert "no clear difference" in answer and "marked as cache" not in answer
+
+
+def test_an_imported_run_has_headlines():
+    rows = [
+        imported_row("bandwidth", {"op": "read", "pattern": "linear", "width": width}, value, device=H100)
+        for width, value in {1: 2_900, 4: 3_110}.items()
+    ]
+    rows.append(imported_row("arithmetic", {"op": "mad", "dtype": "float", "width": 1}, 65_961, device=H100))
+    assert {each.id: each.point.value for each in headlines(run_of(rows))} == {
+        "fp32": 65_961,
+        "dram_read": 3_110,
+    }
+
+
+def test_a_full_run_has_every_headline_and_none_from_flattering_points():
+    found = {headline.id: headline.point for headline in headlines(h100_run())}
+    assert len(found) == 21
+    assert found["matrix_fp16"].params["data"] == "random"
+    assert found["dram_write"].params["working_set"] == 8 * GIB
+    assert found["to_device"].has(memory="pinned", size=256 * MIB)
+
+
+def chase(rate_at, device=UNKNOWN_GPU):
+    return [
+        row("latency", {"space": "global", "working_set": size}, rate_at(size), device=device)
+        for size in sizes(largest=GIB)
+    ]
+
+
+def test_latency_is_a_second_witness():
+    assert h100_finding("latency").figures["caches"][-1]["bytes"] == 24 * MIB
+    assert "That agrees" in h100_finding("latency").answer
+    rows = chase(lambda size: 30 if size <= MIB else 300) + curve(three_caches)
+    assert "does not confirm" in finding_of(rows).answer
+
+
+def test_flat_latency_claims_no_cache():
+    finding = finding_of(chase(lambda size: 300 + size.bit_length() % 3 * 20) + curve(three_caches))
+    assert finding.figures["caches"] == []
+    assert "no clear cache level" in finding.answer and "agrees" not in finding.answer

@@ -1,0 +1,187 @@
+"""The bandwidth answer is tested with the cache levels."""
+
+from dataclasses import replace
+
+import pytest
+from analysed import finding_of, fp32, h100_finding, h100_run, operation, stream
+
+from clgauge.analysis.findings import FIVE_QUESTIONS, findings
+from clgauge.analysis.instructions import instruction_table
+from clgauge.device import Device
+from clgauge.sizes import GIB
+from constructed import CPU, H100, TEXTURE_BASE, UNKNOWN_GPU, imported_row, row
+
+
+def texture(value, *, spread=0.001, status="ok", device=UNKNOWN_GPU, **change):
+    return row("texture", TEXTURE_BASE | change, value, device=device, spread=spread, status=status)
+
+
+def widths(dtype, values, kernel="stream", **columns):
+    return [
+        row("vector_width", {"kernel": kernel, "dtype": dtype, "width": width}, value, **columns)
+        for width, value in zip((1, 2, 4, 8, 16), values, strict=True)
+        if value
+    ]
+
+
+def reduction(variant, value, *, length=2**28, group_size=256, loaded_from="source", **columns):
+    params = {"variant": variant, "op": "max", "dtype": "float", "length": length}
+    return row("reduction", params | {"group_size": group_size, "loaded_from": loaded_from}, value, **columns)
+
+
+def test_the_five_questions_come_first():
+    assert tuple(finding.benchmark for finding in findings(h100_run())[:5]) == FIVE_QUESTIONS
+
+
+def test_texture_gives_the_peak_the_drop_and_each_gain():
+    finding = h100_finding("texture")
+    assert finding.figures["drop_width"] == 1536
+    for words in ("1,045 GTexel/s ceiling", "centres makes no clear difference", "gains 10%", "costs 24%"):
+        assert words in finding.answer
+
+
+def test_texture_finds_the_gain_of_unnormalised_row_centres():
+    answer = finding_of([texture(2.0), texture(3.0, normalised=False, rows="centre")]).answer
+    assert "row centres gains 50%" in answer
+
+
+@pytest.mark.parametrize(
+    ("values", "spread"),
+    [
+        ([900, 901, 899, 900, 895], 0.001),
+        ([900, 850, 800, 760, 720], 0.2),
+        ([900, 700, 950, 720, 690], 0.001),
+        ([900, 900, 500, 900, 900], 0.001),
+        ([500, 600, 700, 800, 900], 0.001),
+    ],
+    ids=["flat", "wide intervals", "jumpy", "one dip", "rising"],
+)
+def test_texture_claims_no_drop(values, spread):
+    rows = [texture(value, width=512 * (step + 1), spread=spread) for step, value in enumerate(values)]
+    finding = finding_of(rows)
+    assert finding.figures["drop_width"] is None and "rate drops" not in finding.answer
+
+
+def test_a_cpu_needs_a_larger_difference_than_a_gpu():
+    for device, words in ((UNKNOWN_GPU, "gains 8%"), (CPU, "no clear difference")):
+        assert (
+            words
+            in finding_of([texture(100, device=device), texture(108, format="half", device=device)]).answer
+        )
+
+
+def test_wrong_half_floats_are_the_answer_about_half_floats():
+    answer = finding_of([texture(2.0), texture(None, format="half", status="wrong_result")]).answer
+    assert "half-float image gives wrong samples" in answer and "(with format half)" in answer
+
+
+def test_the_best_width_stands_beside_the_driver_s():
+    finding = h100_finding("vector_width")
+    assert (
+        "uchar16" in finding.answer
+        and "4.9 times as fast as the driver's preferred and native width 1" in finding.answer
+    )
+    assert finding.figures["stream"]["short"]["best_width"] == 8
+
+
+def test_the_gain_is_over_the_preferred_width_and_not_over_scalars():
+    device = replace(CPU, preferred_widths={"float": 8})
+    finding = finding_of(widths("float", [10, 20, 40, 80, 120], "compute", device=device))
+    assert (
+        "float16" in finding.answer
+        and "50% faster than the driver's preferred width 8 (native: 16)" in finding.answer
+    )
+
+
+def test_an_unmeasured_preferred_width_is_named_but_not_compared():
+    answer = finding_of(widths("uchar", [None, None, 100, None, 300])).answer
+    assert "3.0 times as fast as width 4 (the driver prefers 1; native: 1)" in answer
+
+
+@pytest.mark.parametrize(
+    ("values", "spread"), [([100, 101, 99, 100, 101], 0.001), ([100, 130, 90, 125, 110], 0.2)]
+)
+def test_flat_or_noisy_widths_recommend_nothing(values, spread):
+    finding = finding_of(widths("int", values, spread=spread))
+    assert finding.figures["stream"]["int"]["best_width"] == 1 and "no clear difference" in finding.answer
+
+
+def test_reduction_compares_at_equal_settings_and_with_dram():
+    finding = h100_finding("reduction")
+    for words in (
+        "although the driver denies it",
+        "19% slower than a tree",
+        "tuned",
+        "gives the same answer",
+    ):
+        assert words in finding.answer
+    assert finding.figures["best_share_of_dram_read"] == pytest.approx(3_190 / 3_241, rel=0.005)
+
+
+def test_reduction_never_compares_unequal_settings():
+    finding = finding_of([reduction("builtin", 50, group_size=64), reduction("tree", 900)])
+    assert "builtin_over_tree" not in finding.figures and "no tree was measured at equal" in finding.answer
+
+
+@pytest.mark.parametrize(
+    ("builtin", "spread", "words"), [(50, 0.001, "18 times slower"), (800, 0.1, "no clear difference")]
+)
+def test_built_in_against_tree(builtin, spread, words):
+    assert (
+        words
+        in finding_of(
+            [reduction("builtin", builtin, spread=spread), reduction("tree", 900, spread=spread)]
+        ).answer
+    )
+
+
+def test_a_cached_reduction_is_not_the_share_of_dram():
+    cached, dram = reduction("tuned", 6_000, length=2**20), stream(GIB, 3_200)
+    assert finding_of([cached, reduction("tuned", 3_100), dram]).figures["best"] == pytest.approx(3_100)
+    assert "fits in a cache" in finding_of([cached, dram]).answer
+
+
+def test_a_missing_built_in_and_a_broken_binary_are_said():
+    rows = [
+        reduction("builtin", None, status="unsupported", reason="The compiler lacks work_group_reduce_max."),
+        reduction("tree", 900),
+        reduction("tree", None, loaded_from="binary", status="wrong_result"),
+    ]
+    answer = finding_of(rows).answer
+    assert "is not supported: the compiler lacks" in answer and "fails when loaded from its binary" in answer
+
+
+def test_the_instruction_table_counts_as_vendors_do():
+    table = {(each.op, each.dtype): each for each in instruction_table(h100_run())}
+    mad = table["mad", "int"]
+    assert (mad.point.per_clock, mad.ratio_to_fp32) == pytest.approx((63.9, 0.5), rel=0.01)
+    assert (mad.table.value, mad.agrees, table["min_max", "int"].agrees) == (64, True, False)
+    assert table["fma", "float"].point.params["width"] == 2
+    assert "not counted" in table["popcount", "int"].counting
+
+
+def test_the_instruction_answer_groups_rates_and_names_the_table():
+    answer = h100_finding("arithmetic").answer
+    for words in ("127 per clock per SM", "1/4 (mul_hi)", "cc9.0", "against 128 (64 in another edition)"):
+        assert words in answer
+
+
+def test_a_fifth_of_fp32_stands_beside_the_quarter_of_the_device_s_own_table():
+    tonga = Device(id="tonga", name="Tonga", compute_units=32, clock_mhz=1000)
+    rates = {"float": 4_060, "int": 812}
+    rows = [
+        imported_row("arithmetic", {"op": "mad", "dtype": t}, rate, device=tonga) for t, rate in rates.items()
+    ]
+    answer = finding_of(rows).answer
+    assert "1/5" in answer and "12.7 against 16" in answer
+
+
+def test_without_a_vendor_row_only_ratios_are_given():
+    answer = finding_of([fp32(200, device=CPU), operation("mul", "int", 50, device=CPU)]).answer
+    assert "1/2" in answer and "per clock" not in answer and "table" not in answer
+
+
+def test_an_impossible_instruction_rate_is_set_aside():
+    finding = finding_of([fp32(66_000), operation("add", "int", 1_000_000, device=H100)])
+    assert [each["op"] for each in finding.figures["instructions"]] == ["fma"]
+    assert "is set aside" in finding.answer

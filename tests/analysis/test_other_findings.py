@@ -1,0 +1,226 @@
+import json
+import re
+from dataclasses import replace
+
+import pytest
+from analysed import TABLES, finding_of, fp32, h100_finding, h100_run, operation, run_of, stream, summary_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from clgauge.analysis import wording
+from clgauge.analysis.claims import driver_claims
+from clgauge.analysis.findings import findings
+from clgauge.analysis.fleet import slow_twins
+from clgauge.analysis.headlines import headlines
+from clgauge.analysis.roofline import measured_roofs, vendor_roofs
+from clgauge.analysis.runs import newest_runs
+from clgauge.sizes import GIB, MIB
+from constructed import CPU, H100, UNKNOWN_GPU, full_run, row
+
+BARE_RUN = run_of(full_run(replace(CPU, clock_mhz=None, cache_bytes=None, preferred_widths={}), noise=0.3))
+ROOFS = [fp32(60_000), stream(GIB, 3_000)]
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "words"),
+    [
+        (
+            "transfer",
+            ["with pinned memory", "9.4 times as fast as pageable", "SVM memory is zero copy", "memcpy"],
+        ),
+        ("local_memory", ["of the 33,454 GB/s ceiling", "32 times slower than stride 1"]),
+        ("launch", ["20.0 µs", "launches/s"]),
+        ("atomics", ["16 times slower"]),
+        ("roofline", ["meet at 20.1 FLOP per byte"]),
+        ("matrix", ["857,", "GFLOP/J", "wgmma is 40% faster", "constant data gains 14%"]),
+    ],
+)
+def test_a_full_run_s_findings(benchmark, words):
+    answer = h100_finding(benchmark).answer
+    assert [each for each in words if each not in answer] == []
+
+
+@pytest.mark.parametrize("spread, other", [(0.001, 101), (0.3, 70)], ids=["flat", "noisy"])
+@pytest.mark.parametrize(
+    ("benchmark", "base", "change"),
+    [
+        ("local_memory", {"width": 1, "stride": 1}, {"stride": 32}),
+        ("atomics", {"space": "local", "contention": "spread"}, {"contention": "contended"}),
+        ("transfer", {"direction": "to_host", "memory": "pinned", "size": MIB}, {"memory": "pageable"}),
+        ("matrix", {"instruction": "mma", "dtype": "half", "data": "random"}, {"data": "constant"}),
+        ("mine", {"variant": "a"}, {"variant": "b"}),
+    ],
+)
+def test_an_unsupported_difference_is_not_claimed(benchmark, base, change, spread, other):
+    rows = [
+        row(benchmark, params, value, device=UNKNOWN_GPU, spread=spread)
+        for params, value in ((base, 100), (base | change, other))
+    ]
+    answer = finding_of(rows).answer
+    assert "no clear difference" in answer and not re.search("faster|slower|gains|costs|as fast", answer)
+
+
+@pytest.mark.parametrize(
+    ("statuses", "answer"),
+    [
+        (["unsupported"], "The device cannot run this benchmark: it went badly."),
+        (["unsupported", "unsupported", "wrong_result"], "returns wrong results, so there is no figure"),
+        (["timed_out"], "times out"),
+    ],
+)
+def test_a_device_without_a_figure_gets_that_as_its_answer(statuses, answer):
+    rows = [
+        row("texture", {"width": n}, status=status, reason="It went badly.")
+        for n, status in enumerate(statuses)
+    ]
+    assert answer in finding_of(rows).answer
+
+
+@settings(derandomize=True, max_examples=120, deadline=None, database=None)
+@given(st.randoms(use_true_random=True), st.sampled_from([0.01, 0.05, 0.3, 0.8]), st.booleans())
+def test_any_subset_of_points_with_any_faults_gives_whole_sentences(generator, share, bare):
+    whole = BARE_RUN if bare else h100_run()
+    points = [point for point in whole.points if generator.random() < share]
+    for index in generator.sample(range(len(points)), len(points) // 5):
+        status = generator.choice(["unsupported", "wrong_result", "crashed"])
+        points[index] = replace(points[index], status=status, value=float("nan"), per_clock=None, level="")
+    run = replace(whole, points=points)
+
+    found = findings(run)
+    assert sorted(finding.benchmark for finding in found) == sorted(run.benchmarks)
+    for finding in found:
+        assert re.fullmatch(r"[A-Z].*\.", finding.answer), finding.answer
+        assert not re.search(r"\b(nan|None)\b|–|\(\)|  |[ ;,.][;,.]|\. [a-z]", finding.answer), finding.answer
+        json.dumps(finding.figures, allow_nan=False)
+    assert all(headline.point.sound for headline in headlines(run))
+    assert all("–" not in claim.measured for claim in driver_claims(run))
+
+
+def own(value, operations, size, *, variant="a", unit="GB/s", **columns):
+    details = {"operations_per_work": operations, "bytes_per_work": size, "precision": "float"}
+    return row("mine", {"variant": variant}, value, unit=unit, details=details, **columns)
+
+
+def test_a_user_s_benchmark_gets_variants_work_group_and_verdict():
+    finding = h100_finding("blur")
+    for words in ("tiled", "2.6 times as fast as naive", "size, 256, is 43% faster", "bound by memory"):
+        assert words in finding.answer
+    assert finding.figures["fraction_of_roof"] == pytest.approx(290 * 8 / 3_302, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "bound", "fraction"),
+    [
+        (own(1_500, 1, 1), "memory", 0.5),
+        (own(150, 100, 1), "arithmetic", 0.25),
+        (own(30, 1_000, 0), "arithmetic", 0.5),
+        (own(750, 0, 1), "memory", 0.25),
+        (own(0.01, 2, 15, unit="ns"), "memory", 0.5),
+        (own(1e5, 2, 15, unit="MPixel/s"), "memory", 0.5),
+    ],
+)
+def test_a_kernel_s_place_on_the_measured_roofline(kernel, bound, fraction):
+    finding = finding_of([kernel, *ROOFS])
+    assert (finding.figures["bound"], finding.figures["fraction_of_roof"]) == (bound, pytest.approx(fraction))
+    assert f"bound by {bound}, and reaches {fraction:.0%}" in finding.answer
+
+
+def test_a_kernel_above_the_memory_roof_is_fed_by_a_cache():
+    assert "a cache feeds it" in finding_of([own(9_000, 1, 1), *ROOFS]).answer
+
+
+def test_without_roofs_the_finding_says_what_to_measure():
+    assert "measure bandwidth" in finding_of([own(100, 1, 1)]).answer
+
+
+def test_the_fastest_variant_of_a_time_is_the_lowest():
+    answer = finding_of(
+        [own(5, 0, 0, variant="slow", unit="ns"), own(2, 0, 0, variant="quick", unit="ns")]
+    ).answer
+    assert "quick" in answer and "2.5 times as fast as slow" in answer
+
+
+def test_a_sweep_of_group_sizes_gives_the_gain_over_the_driver():
+    rows = [
+        row("mine", {}, value, pinned={"group_size": size}, knobs={"group_size": size})
+        for size, value in {"driver": 100, 64: 90, 256: 130}.items()
+    ]
+    assert "The best work-group size, 256, is 30% faster than the driver's choice" in finding_of(rows).answer
+
+
+def test_the_sweep_alone_gives_roofs_but_not_from_one_end():
+    sweep = [made for made in full_run() if made.benchmark == "roofline"]
+    roofs = measured_roofs(run_of(sweep))
+    assert (roofs.bandwidth, roofs.arithmetic) == pytest.approx((3_150, 66_000), rel=0.005)
+    assert measured_roofs(run_of(sweep[:4])) is None
+    assert vendor_roofs(run_of(sweep)).ridge == pytest.approx(66_908 / 3_352, rel=0.001)
+
+
+def contradictions(run):
+    return {claim.subject: claim.contradicted for claim in driver_claims(run)}
+
+
+def test_the_driver_s_contradictions_are_marked():
+    marked = contradictions(h100_run())
+    assert marked["Clock"] is False
+    for subject in ("Cache size", "fp16 arithmetic", "Work-group collectives", "Preferred width of char"):
+        assert marked[subject] is True
+
+
+def test_an_honest_driver_is_not_contradicted_and_an_untested_claim_is_not_listed():
+    honest = replace(H100, cache_bytes=50 * MIB, extensions=["cl_khr_fp16"], claims_collectives=True)
+    rows = [made for made in full_run(honest) if made.benchmark != "vector_width"]
+    assert list(contradictions(run_of(rows)).values()) == [False] * 4
+    assert contradictions(run_of([stream(GIB, 3_000)])) == {}
+
+
+def test_a_claimed_capability_that_gives_wrong_results_is_contradicted():
+    device = replace(UNKNOWN_GPU, extensions=["cl_khr_fp16"])
+    rows = [operation("fma", "half", None, status="wrong_result", device=device)]
+    assert contradictions(run_of(rows)) == {"fp16 arithmetic": True}
+
+
+def test_the_fp32_peak_shows_a_clock_that_the_driver_understates():
+    (claim,) = driver_claims(run_of([fp32(60_000, device=replace(H100, clock_mhz=400))]))
+    assert claim.contradicted and "at least 1,776 MHz" in claim.measured
+
+
+def fleet(speeds, model=H100, **columns):
+    cards = [replace(model, id=f"card-{index}") for index in range(len(speeds))]
+    rows = [fp32(60_000 * speed, device=card, **columns) for card, speed in zip(cards, speeds, strict=True)]
+    return slow_twins(newest_runs(summary_of([*rows, fp32(100, device=UNKNOWN_GPU)]), TABLES))
+
+
+@pytest.mark.parametrize("speeds", [[0.85, 1], [0.85, 1, 1.01, 0.99]])
+def test_a_card_slower_than_its_twins_is_pointed_out(speeds):
+    (twin,) = fleet(speeds, flags=["throttled"])
+    assert twin.run.device.id == "card-0"
+    assert "15% slower" in twin.finding.answer and "throttled" in twin.finding.answer
+
+
+def test_twins_within_noise_are_left_alone():
+    assert fleet([1, 0.98, 1.01]) == []
+    assert fleet([1, 0.85], spread=0.1) == []
+    assert fleet([1, 0.85], model=CPU) == []
+    assert fleet([1, 1, 1.08]) == []
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "text"),
+    [
+        (66_560.4, "GFLOP/s", "66,560 GFLOP/s"),
+        (29.856, "GB/s", "29.9 GB/s"),
+        (9.999, "GB/s", "10.0 GB/s"),
+        (0.01234, "GB/s", "0.0123 GB/s"),
+        (331.2, "ns", "331 ns"),
+        (20_000, "ns", "20.0 µs"),
+        (3e6, "ns", "3.00 ms"),
+    ],
+)
+def test_figures_in_words(value, unit, text):
+    assert wording.figure(value, unit) == text
+
+
+def test_parameters_in_words():
+    params = {"working_set": GIB, "op": "read", "items": 8192, "normalised": False}
+    assert wording.describe(params) == "read, working set 1 GiB, items 8,192, not normalised"
