@@ -1,0 +1,74 @@
+# Every benchmark, and the answers to all five questions. A CPU gets fewer points, but the same checks.
+benchmarks:
+  arithmetic:
+    - {op: [fma, add, mul], dtype: [float, double, half], width: [1, 2, 4, 8, 16], device_type: &fast [gpu, accelerator]}
+    - {op: [mad, add, mul], dtype: [int], width: [1, 2, 4, 8, 16], device_type: *fast}
+    - op: &integer_table [add, mul, mul_hi, mad, mul24, mad24, divide, bitwise, shift, rotate, bitselect, clz,
+                          popcount, min_max, abs_diff, sad, add_sat, add_carry]
+      dtype: [char, short, int, long]
+      width: [1]
+      device_type: *fast
+    - {op: &float_table [divide, sqrt, rsqrt, exp2, log2, sin], dtype: [float, double], width: [1], device_type: *fast}
+    - {op: [dot4], dtype: [int], width: [1]}
+    - {op: [fma], dtype: [float, double], width: [1, 4, 8, 16], device_type: [cpu]}
+    - {op: [fma], dtype: [half], width: [16], device_type: [cpu]}
+    - {op: [add, mul], dtype: [float, double], width: [16], device_type: [cpu]}
+    - {op: *integer_table, dtype: [char, short, int, long], width: [16], device_type: [cpu]}
+    - {op: *float_table, dtype: [float, double], width: [16], device_type: [cpu]}
+
+  bandwidth:
+    - op: [read]
+      working_set: [16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB,
+                    768 KiB, 1 MiB, 1.5 MiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB,
+                    48 MiB, 64 MiB, 96 MiB, 128 MiB, 192 MiB, 256 MiB, 512 MiB, 1 GiB]
+    - {op: [write, copy, triad], working_set: [16 KiB, 1 MiB, 16 MiB, 1 GiB]}
+    - {op: [read], pattern: [single], working_set: [16 KiB]}
+    - {op: [read], pattern: [strided, random], working_set: [16 KiB, 1 MiB, 16 MiB, 1 GiB]}
+    - {op: [read], working_set: [20 MiB, 28 MiB, 40 MiB, 56 MiB], device_type: *fast}
+    - {op: [write, copy, triad], working_set: [128 KiB, 4 MiB, 32 MiB, 64 MiB, 256 MiB], device_type: *fast}
+    - {op: [read, write, copy, triad], working_set: [8 GiB], device_type: *fast}
+    - {op: [read], pattern: [reread], working_set: [128 MiB], items: [8192, 262144, 8388608], device_type: *fast}
+    - {op: [read], pattern: [reread], working_set: [1 GiB], items: [8388608], device_type: *fast}
+    - {op: [read], pattern: [reread], working_set: [128 MiB], items: [2, 8192], device_type: [cpu]}
+
+  texture:
+    - {width: [256, 512, 1024, 1280, 1536, 2048, 3072, 4096, 8192]}
+    - {height: [128, 512, 2048]}
+    - {channels: [R, RGBA], format: [float, half, unorm8]}
+    - {filter: [nearest, linear], access: [cached, curve, random]}
+    - {normalised: [true, false], rows: [centre, between]}
+    - {storage: [image2d, image1d_array, buffer], rows: [centre, between]}
+    - {channels: [R, RGBA], format: [float, half, unorm8], filter: [nearest, linear], access: [cached], device_type: *fast}
+    - {storage: [image1d_array, buffer], rows: [centre], access: [cached, random], device_type: *fast}
+    - {width: [2048, 4096], format: [half, unorm8], device_type: *fast}
+
+  vector_width: {}
+
+  reduction:
+    - {op: [max, min, add], length: &base_length [8388685]}
+    - {dtype: [int, double], length: *base_length}
+    - {group_size: [64, 128], length: *base_length}
+    - {length: *base_length, loaded_from: [binary]}
+    - {length: [1000, 1048583]}
+    - {variant: [tuned], length: [268435456]}
+    - {group_size: [32, 512], length: *base_length, device_type: *fast}
+    - {length: [134217733], device_type: *fast}
+    - {variant: [tuned], op: [max, add], length: [1073741824], device_type: *fast}
+
+  transfer:
+    - {size: [64 KiB, 4 MiB, 128 MiB]}
+    - {memory: [pageable, pinned, memcpy], size: [4 KiB, 512 KiB, 32 MiB], device_type: *fast}
+
+  latency:
+    - space: [global]
+      working_set: [4 KiB, 8 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB,
+                    512 KiB, 768 KiB, 1 MiB, 1.5 MiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB,
+                    48 MiB, 64 MiB, 96 MiB, 128 MiB, 256 MiB, 512 MiB, 1 GiB]
+    - {space: [constant], working_set: [1 KiB, 2 KiB, 4 KiB, 8 KiB, 16 KiB, 32 KiB, 64 KiB]}
+    - {space: [local], working_set: [1 KiB, 4 KiB, 16 KiB, 32 KiB]}
+
+  local_memory: {width: [1, 2, 4], stride: [1, 2, 3, 4, 8, 16, 32]}
+  launch: {}
+  atomics: {}
+  roofline: {}
+  matrix: {}

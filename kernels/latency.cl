@@ -1,0 +1,55 @@
+// One work-item follows a random cycle through memory. Each link is the byte offset of the next.
+#include "common.h"
+
+// The line that the cycle visits k-th: a bijection of `bits` bits, repeated until it lands inside.
+uint visited(uint k, uint lines, uint bits)
+{
+    const uint mask = (1u << bits) - 1, shift = (bits + 1) / 2;
+    do {
+        for (int round = 0; round < 3; round++) {
+            k = k * 0x9E3779B1u & mask;
+            k ^= k >> shift;
+        }
+    } while (k >= lines);
+    return k;
+}
+
+kernel void lay_cycle(global uint *links, global uint *position, uint lines, uint bits)
+{
+    const uint k = get_global_id(0);
+    if (k < lines)
+        links[visited(k, lines, bits) * (LINE / 4)] = visited((k + 1) % lines, lines, bits) * LINE;
+    if (k == 0)
+        *position = 0;
+}
+
+#if defined(SPACE_CONSTANT)
+#define PASSED constant
+#define CHASED constant
+#elif defined(SPACE_LOCAL)
+#define PASSED global const
+#define CHASED local
+#else
+#define PASSED global const
+#define CHASED global const
+#endif
+
+// A timed launch goes on where the last one stopped, or it would only revisit cached lines.
+kernel void chase(PASSED uint *passed, local uint *copy, uint lines, global const uint *from,
+                  global uint *to, uint trips)
+{
+#ifdef SPACE_LOCAL
+    for (uint line = 0; line < lines; line++)
+        copy[line * (LINE / 4)] = passed[line * (LINE / 4)];
+    CHASED uchar *links = (CHASED uchar *)copy;
+#else
+    CHASED uchar *links = (CHASED uchar *)passed;
+#endif
+    uint at = *from;
+    for (uint trip = 0; trip < trips; trip++) {
+#pragma unroll
+        for (int load = 0; load < LOADS; load++)
+            at = *(CHASED uint *)(links + at);
+    }
+    *to = at;
+}

@@ -1,0 +1,109 @@
+// NVIDIA's tensor cores, through inline PTX. A group of 128 items adds A x B' to a 64 x N product, again
+// and again. A row of A or B is SLICES slices of 32 bytes, and one instruction consumes one slice.
+
+#ifdef DTYPE_HALF
+typedef float Sum;
+#define SUM(d) "+f"(d)
+#define MMA "m16n8k16.row.col.f32.f16.f16.f32"
+#define WGMMA "m64n256k16.f32.f16.f16"
+#define WGMMA_OPTIONS ", 1, 1, 0, 0"
+#else
+typedef int Sum;
+#define SUM(d) "+r"(d)
+#define MMA "m16n8k32.row.col.s32.s8.s8.s32"
+#define WGMMA "m64n256k32.s32.s8.s8"
+#define WGMMA_OPTIONS ""
+#endif
+
+#define ROW_WORDS (8 * SLICES)
+// Both instructions give each item two neighbouring columns, in two rows, of every 16 x 8 tile.
+#define ROW (get_local_id(0) / 32 * 16 + get_local_id(0) % 32 / 4)
+#define QUAD_LANE (get_local_id(0) % 4)
+
+void store(const Sum *d, global Sum *products)
+{
+    global Sum *product = products + get_group_id(0) * 64 * N;
+#pragma unroll
+    for (int i = 0; i < N / 2; i++)
+        product[(ROW + i / 2 % 2 * 8) * N + i / 4 * 8 + QUAD_LANE * 2 + i % 2] = d[i];
+}
+
+#ifdef INSTRUCTION_MMA
+kernel void multiply(global const uint *a, global const uint *b, global Sum *products, uint trips)
+{
+    uint of_a[SLICES][4], of_b[SLICES][N / 8][2];
+#pragma unroll
+    for (int slice = 0; slice < SLICES; slice++) {
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            of_a[slice][i] = a[(ROW + i % 2 * 8) * ROW_WORDS + slice * 8 + i / 2 * 4 + QUAD_LANE];
+#pragma unroll
+        for (int i = 0; i < N / 4; i++)
+            of_b[slice][i / 2][i % 2] = b[(i / 2 * 8 + ROW % 8) * ROW_WORDS + slice * 8 + i % 2 * 4 + QUAD_LANE];
+    }
+    Sum d[N / 2] = {0};
+    for (uint trip = 0; trip < trips; trip++) {
+#pragma unroll
+        for (int step = 0; step < REPEATS * SLICES; step++) {
+            const int s = step % SLICES;
+#pragma unroll
+            for (int tile = 0; tile < N / 8; tile++)
+                asm volatile("mma.sync.aligned." MMA " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                             : SUM(d[4 * tile]), SUM(d[4 * tile + 1]), SUM(d[4 * tile + 2]), SUM(d[4 * tile + 3])
+                             : "r"(of_a[s][0]), "r"(of_a[s][1]), "r"(of_a[s][2]), "r"(of_a[s][3]),
+                               "r"(of_b[s][tile][0]), "r"(of_b[s][tile][1]));
+        }
+    }
+    store(d, products);
+}
+#else
+// The compiler targets sm_90, which lacks wgmma. These lines stay comments until the PTX is retargeted.
+#define HOPPER "//sm_90a "
+#define SUMS_4(i) SUM(d[i]), SUM(d[i + 1]), SUM(d[i + 2]), SUM(d[i + 3])
+#define SUMS_16(i) SUMS_4(i), SUMS_4(i + 4), SUMS_4(i + 8), SUMS_4(i + 12)
+#define SUMS_64(i) SUMS_16(i), SUMS_16(i + 16), SUMS_16(i + 32), SUMS_16(i + 48)
+#define TEN(t) "%" t "0, %" t "1, %" t "2, %" t "3, %" t "4, %" t "5, %" t "6, %" t "7, %" t "8, %" t "9, "
+#define OPERANDS_0_TO_127                                                                            \
+    TEN("") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9") TEN("10") \
+    TEN("11") "%120, %121, %122, %123, %124, %125, %126, %127"
+
+// wgmma reads local memory in blocks of 8 rows x 16 bytes. A slice is two blocks wide.
+void arrange(global const uint4 *matrix, local uint4 *blocks, uint rows)
+{
+    for (uint at = get_local_id(0); at < rows * 2 * SLICES; at += 128) {
+        const uint row = at / (2 * SLICES), slice = at / 2 % SLICES, side = at % 2;
+        blocks[slice * 2 * rows + row / 8 * 16 + side * 8 + row % 8] = matrix[at];
+    }
+}
+
+// The address, the step to the block beside (128 bytes) and to the block below (256), in units of 16.
+ulong descriptor(local const uint4 *slice)
+{
+    return ((size_t)slice & 0x3FFFF) >> 4 | 8ul << 16 | 16ul << 32;
+}
+
+kernel void multiply(global const uint4 *a, global const uint4 *b, global Sum *products, uint trips)
+{
+    local uint4 of_a[SLICES * 2 * 64] __attribute__((aligned(128)));
+    local uint4 of_b[SLICES * 2 * N] __attribute__((aligned(128)));
+    arrange(a, of_a, 64);
+    arrange(b, of_b, N);
+    asm volatile(HOPPER "fence.proxy.async.shared::cta;" ::: "memory");
+    barrier(CLK_LOCAL_MEM_FENCE);
+    Sum d[N / 2] = {0};
+#pragma unroll 1
+    for (uint trip = 0; trip < trips; trip++) {
+        asm volatile(HOPPER "wgmma.fence.sync.aligned;" ::: "memory");
+#pragma unroll
+        for (int step = 0; step < REPEATS * SLICES; step++)
+            asm volatile(HOPPER "wgmma.mma_async.sync.aligned." WGMMA " {" OPERANDS_0_TO_127 "}, %128, %129, 1"
+                         WGMMA_OPTIONS ";"
+                         : SUMS_64(0), SUMS_64(64)
+                         : "l"(descriptor(of_a + step % SLICES * 2 * 64)),
+                           "l"(descriptor(of_b + step % SLICES * 2 * N)));
+        asm volatile(HOPPER "wgmma.commit_group.sync.aligned;" ::: "memory");
+        asm volatile(HOPPER "wgmma.wait_group.sync.aligned 0;" ::: "memory");
+    }
+    store(d, products);
+}
+#endif

@@ -1,0 +1,1 @@
+"""What a benchmark is written against. Plain data: nothing here needs a driver."""

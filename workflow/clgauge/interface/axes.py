@@ -1,0 +1,100 @@
+"""The kinds of value that an axis or a knob takes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from clgauge.archive.rows import Value
+from clgauge.errors import suggestion
+from clgauge.sizes import format_size, parse_size
+
+DRIVER = "driver"
+
+
+class Axis(ABC):
+    """`default` holds the values that are swept (an axis) or searched (a knob) unless a suite names others."""
+
+    default: tuple[Value, ...]
+
+    @abstractmethod
+    def parse(self, value: object) -> Value:
+        """The canonical form of a suite's value. Raises ValueError with a sentence for the user."""
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+    def show(self, value: Value) -> str:
+        return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+class Choice(Axis):
+    """One of a fixed list. All of them are the default unless `default` says otherwise."""
+
+    def __init__(self, *values: Value, default: Sequence[Value] | None = None) -> None:
+        self.values = values
+        self.default = tuple(self.parse(value) for value in default or values)
+
+    def parse(self, value: object) -> Value:
+        for known in self.values:
+            if _spelling(known) == _spelling(value):
+                return known
+        raise ValueError(f"'{value}' is not a valid value. {suggestion(value, map(self.show, self.values))}")
+
+    def describe(self) -> str:
+        return ", ".join(map(self.show, self.values))
+
+
+class Count(Axis):
+    """A whole number. The arguments are the default values."""
+
+    def __init__(self, *default: int | str, minimum: int = 1, maximum: int = 2**40) -> None:
+        self.minimum, self.maximum = minimum, maximum
+        self.default = tuple(self.parse(value) for value in default)
+
+    def parse(self, value: object) -> Value:
+        number = self._number(value)
+        if not self.minimum <= number <= self.maximum:
+            nearest = self.show(min(max(number, self.minimum), self.maximum))
+            raise ValueError(f"'{value}' is not {self.describe()}. The nearest valid value is {nearest}.")
+        return number
+
+    def describe(self) -> str:
+        return f"a whole number from {self.minimum} to {self.maximum}"
+
+    def _number(self, value: object) -> int:
+        digits = _spelling(value)
+        if not digits.isdecimal():
+            raise ValueError(
+                f"'{value}' is not {self.describe()}. Write digits only, such as {self.minimum}."
+            )
+        return int(digits)
+
+
+class Size(Count):
+    """A number of bytes, which a suite may write as '64 MiB'."""
+
+    def describe(self) -> str:
+        return f"a size from {self.show(self.minimum)} to {self.show(self.maximum)}"
+
+    def show(self, value: Value) -> str:
+        return format_size(int(value))
+
+    def _number(self, value: object) -> int:
+        return parse_size(value)
+
+
+class GroupSize(Count):
+    """A work-group size, or 'driver' to leave it to the driver. With no arguments, the usual ones."""
+
+    def __init__(self, *default: int | str) -> None:
+        super().__init__(*(default or (DRIVER, 16, 32, 64, 128, 256, 512, 1024)), maximum=2**16)
+
+    def parse(self, value: object) -> Value:
+        return DRIVER if _spelling(value) == DRIVER else super().parse(value)
+
+    def describe(self) -> str:
+        return f"'{DRIVER}' or {super().describe()}"
+
+
+def _spelling(value: object) -> str:
+    """Equal for values that differ only in how they were typed, such as 4, 4.0 and '4'."""
+    return str(value).strip().lower().removesuffix(".0")

@@ -1,0 +1,119 @@
+"""The base class of every benchmark, ours and the user's."""
+
+import hashlib
+import inspect
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType, SimpleNamespace
+
+from clgauge.archive.rows import Value, canonical
+from clgauge.device import Device
+from clgauge.interface.axes import Axis
+from clgauge.interface.sources import flatten, read_with_includes
+from clgauge.interface.trial import Transfer, Trial
+
+
+class Point(SimpleNamespace):
+    """The value of each axis and knob, as attributes."""
+
+
+class Unsupported(Exception):
+    """Raised with the reason why a device cannot run a point, or one setting of its knobs."""
+
+
+@dataclass(frozen=True)
+class Build:
+    macros: Mapping[str, Value] = field(default_factory=dict)
+    _: KW_ONLY
+    # Tried in turn. Drivers' defaults differ, so one is always passed.
+    standards: tuple[str, ...] = ("CL1.2", "CL1.1")
+    # An optional feature that the driver does not promise: a failed build then means `unsupported`.
+    optional: str | None = None
+    # Load the program again from its binary, and run that.
+    from_binary: bool = False
+    # NVIDIA only: load it again for this target, with the lines marked `//<target>` switched on.
+    ptx_target: str | None = None
+
+
+class Benchmark(ABC):
+    """Subclass this in `benchmarks/NAME.py`, beside `NAME.cl`. The docstring describes it in reports."""
+
+    unit: str
+    version: int = 1
+    axes: Mapping[str, Axis] = MappingProxyType({})
+    knobs: Mapping[str, Axis] = MappingProxyType({})
+
+    def __init__(self, module: Path, kernel: Path) -> None:
+        self.name = module.stem
+        self._kernel = kernel
+        self._kernel_texts = read_with_includes(kernel)
+        self.sources = self._kernel_texts | {
+            path.name: path.read_text("utf-8-sig") for path in _module_files(module)
+        }
+
+    @abstractmethod
+    def trial(self, point: Point, device: Device) -> Trial | Transfer:
+        """The launch, its work and its right answer."""
+
+    def build(self, point: Point, device: Device) -> Build:
+        return Build(self.macros(point))
+
+    def restrict(self, params: Mapping[str, Value]) -> dict[str, Value] | None:
+        """The axes that apply to this combination, or None if it does not exist."""
+        return dict(params)
+
+    def unit_of(self, params: Mapping[str, Value]) -> str:
+        return self.unit
+
+    def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
+        """The values to search for each knob, the best guess first. `point` holds the axes alone."""
+        return {name: knob.default for name, knob in self.knobs.items()}
+
+    def family(self, point: Point, device: Device) -> Hashable:
+        """Points of one family share one knob search. By default each point has its own."""
+        return canonical(vars(point))
+
+    def is_peak(self, point: Point, device: Device) -> bool:
+        """Whether this point is a headline figure, and so earns longer launches and its own search."""
+        return False
+
+    def macros(self, point: Point, **more: Value) -> dict[str, Value]:
+        """For `op: fma`, both OP=fma and OP_FMA=1, as far as the kernel mentions them.
+
+        Leaving the others out lets points that differ only in run-time arguments share a build.
+        """
+        macros: dict[str, Value] = {}
+        for name, value in (vars(point) | more).items():
+            macros[name.upper()] = int(value) if isinstance(value, bool) else value
+            if isinstance(value, str):
+                macros[f"{name}_{value}".upper()] = 1
+        return {name: value for name, value in macros.items() if name in self._identifiers}
+
+    @property
+    def description(self) -> str:
+        return inspect.cleandoc(type(self).__doc__ or "")
+
+    @cached_property
+    def source_hash(self) -> str:
+        return hashlib.sha256(canonical(self.sources).encode()).hexdigest()[:16]
+
+    @cached_property
+    def program(self) -> str:
+        return flatten(self._kernel_texts, self._kernel.name)
+
+    @cached_property
+    def _identifiers(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.program))
+
+
+def _module_files(module: Path) -> list[Path]:
+    """The module, and the `_name.py` modules beside it that it imports."""
+    imported = re.findall(
+        r"^\s*(?:from|import)\s+[\w.]*?\b(_\w+)", module.read_text("utf-8-sig"), re.MULTILINE
+    )
+    beside = (module.with_name(f"{name}.py") for name in sorted(set(imported)))
+    return [module, *(path for path in beside if path.is_file())]

@@ -1,0 +1,123 @@
+"""Descriptions of a kernel's memory arguments. The harness allocates and fills them."""
+
+import zlib
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+# By size in bytes: the bits that vary and the bits that are set in a random float from 0.5 to 2.
+_FLOAT_BITS = {
+    2: (0x07FF, 0x3800),
+    4: (0x00FF_FFFF, 0x3F00_0000),
+    8: (0x001F_FFFF_FFFF_FFFF, 0x3FE0_0000_0000_0000),
+}
+
+
+def scramble(words: Array) -> Array:
+    """The host's twin of scramble() in kernels/common.h: a bijection of 32-bit words."""
+    words = words.astype(np.uint32)
+    words = (words ^ (words >> 16)) * np.uint32(0x9E3779B1)
+    words = (words ^ (words >> 15)) * np.uint32(0x85EBCA77)
+    mixed: Array = words ^ (words >> 14)
+    return mixed
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """Buffers of one kind, name and size are the same memory."""
+
+    name: str
+    dtype: DTypeLike
+    size: int
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * np.dtype(self.dtype).itemsize
+
+
+@dataclass(frozen=True)
+class Random(Buffer):
+    """Seeded random input: floats from 0.5 to 2, integers of any value.
+
+    It is filled on the device from a hash of the index, so it can be larger than the host's memory.
+    `x[indices]` gives those elements on the host, and `x[:]` all of them.
+    """
+
+    _: KW_ONLY
+    mask: int | None = None  # the bits of each element that vary
+
+    @property
+    def seed(self) -> int:
+        return zlib.crc32(self.name.encode())
+
+    @property
+    def bit_masks(self) -> tuple[int, int]:
+        """The bits that vary and the bits that are set, over 64 bits of the buffer."""
+        dtype = np.dtype(self.dtype)
+        ones = 256**dtype.itemsize - 1
+        varied, fixed = _FLOAT_BITS[dtype.itemsize] if dtype.kind == "f" else (ones, 0)
+        spread = (2**64 - 1) // ones
+        return (varied if self.mask is None else self.mask) * spread, fixed * spread
+
+    def __getitem__(self, where: slice | ArrayLike) -> Array:
+        if isinstance(where, slice):
+            where = np.arange(*where.indices(self.size))
+        indices = np.asarray(where, dtype=np.int64)
+        if indices.size and not 0 <= indices.min() <= indices.max() < self.size:
+            raise IndexError(f"an index is outside '{self.name}', which has {self.size} elements")
+        itemsize = np.dtype(self.dtype).itemsize
+        block, offset = np.divmod(indices.ravel() * itemsize, 8)
+        low = scramble(block + self.seed)
+        high = scramble(low + (block >> 32) + 1)
+        varied, fixed = map(np.uint64, self.bit_masks)
+        bits = ((high.astype(np.uint64) << np.uint64(32) | low) & varied) | fixed
+        elements = (bits >> (offset * 8).astype(np.uint64)).astype(f"u{itemsize}")
+        return elements.view(self.dtype).reshape(indices.shape)
+
+
+@dataclass(frozen=True)
+class Output(Buffer):
+    """Memory that a kernel writes. It is poisoned before the checked launch, unless it has a `start`."""
+
+    _: KW_ONLY
+    start: float | None = None  # for a kernel that accumulates
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Input copied from a NumPy array."""
+
+    values: Array
+
+    @property
+    def nbytes(self) -> int:
+        return self.values.nbytes
+
+
+@dataclass(frozen=True)
+class Image:
+    """A read-only image of one or four channels. `layered` makes its rows the layers of a 1D array."""
+
+    texels: Random
+    width: int
+    height: int
+    layered: bool = False
+
+    @property
+    def channels(self) -> int:
+        return self.texels.size // (self.width * self.height)
+
+    @property
+    def nbytes(self) -> int:
+        return self.texels.nbytes
+
+
+@dataclass(frozen=True)
+class Local:
+    """A `__local` argument."""
+
+    nbytes: int

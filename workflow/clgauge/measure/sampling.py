@@ -1,0 +1,63 @@
+"""Sizes a sample, warms the device up, and samples until the interval is tight."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from clgauge.device import Device
+from clgauge.opencl.runner import Runner, Sample
+from clgauge.statistics import median_interval, trusted_times
+
+# From nine samples on, the interval of the median leaves out the slowest and the fastest.
+_MIN_SAMPLES = 9
+_MAX_SAMPLES = 200
+# Small steps keep a launch clear of watchdogs, even when its first timings mislead.
+_MAX_GROWTH = 16
+
+
+class Effort(NamedTuple):
+    sample_s: float
+    warm_up_s: float
+    sampling_s: float
+    tight_width: float
+
+
+def effort_for(device: Device, peak: bool) -> Effort:
+    """A CPU shares its cores with the system, and needs longer samples than a GPU."""
+    if device.is_cpu:
+        return Effort(0.020, 0.10, 0.60, 0.01) if peak else Effort(0.004, 0.02, 0.10, 0.03)
+    return Effort(0.015, 0.10, 0.40, 0.002) if peak else Effort(0.002, 0.01, 0.06, 0.01)
+
+
+def times_of(samples: Sequence[Sample]) -> Sequence[int]:
+    events = [sample.event_ns for sample in samples if sample.event_ns is not None]
+    return trusted_times(events, [sample.host_ns for sample in samples])
+
+
+def calibrate(runner: Runner, sample_s: float, scale: int = 1) -> int:
+    """The scale at which a sample takes about this long, by the host's clock, which cannot lie."""
+    target_ns = sample_s * 1e9
+    while True:
+        taken_ns = runner.time(scale).host_ns
+        if taken_ns > 0.7 * target_ns:
+            # The first launch may include compiling, and any may be interrupted.
+            taken_ns = min(taken_ns, runner.time(scale).host_ns)
+        fitting = runner.feasible_scale(max(1, round(scale * min(_MAX_GROWTH, target_ns / taken_ns))))
+        if fitting <= scale or taken_ns > 0.7 * target_ns:
+            return fitting
+        scale = fitting
+
+
+def keep_busy(runner: Runner, scale: int, until: float) -> None:
+    while time.perf_counter() < until:
+        runner.time(scale)
+
+
+def take_samples(runner: Runner, scale: int, effort: Effort) -> list[Sample]:
+    started = time.perf_counter()
+    samples = [runner.time(scale) for _ in range(_MIN_SAMPLES)]
+    while len(samples) < _MAX_SAMPLES and time.perf_counter() - started < effort.sampling_s:
+        if median_interval(times_of(samples)).relative_width <= effort.tight_width:
+            break
+        samples += [runner.time(scale) for _ in range(3)]
+    return samples

@@ -1,0 +1,20 @@
+"""Everything that talks to a driver. The only importer of pyopencl."""
+
+import os
+import sys
+from pathlib import Path
+
+# pyopencl reads these when it is imported. Its cache leaves lock files behind after a kill, and
+# options from the environment would change a build without showing in the archive.
+os.environ["PYOPENCL_NO_CACHE"] = "1"
+os.environ.pop("PYOPENCL_BUILD_OPTIONS", None)
+
+# Unlike OCL_ICD_VENDORS, this variable leaves the system's drivers visible.
+_EMBEDDED_RUNTIME = Path(sys.prefix, "lib", "libintelocl.so")
+_listed = [name for name in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep) if name]
+if (
+    _EMBEDDED_RUNTIME.exists()
+    and str(_EMBEDDED_RUNTIME) not in _listed
+    and "OCL_ICD_VENDORS" not in os.environ
+):
+    os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join([*_listed, str(_EMBEDDED_RUNTIME)])

@@ -1,0 +1,123 @@
+"""Builds one benchmark's programs for one device, each once."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyopencl as cl
+
+from clgauge.interface.benchmark import Build, Unsupported
+
+_MAX_LOG_CHARACTERS = 2000
+# Intel's CPU runtime writes a log on success.
+warnings.simplefilter("ignore", cl.CompilerWarning)
+
+
+class BuildFailed(Exception):
+    def __init__(self, log: str, options: str) -> None:
+        # Drivers name files in the user's home, which the archive must not hold.
+        super().__init__(log.replace(f"{Path.home()}{os.sep}", f"~{os.sep}").strip()[:_MAX_LOG_CHARACTERS])
+        self.options = options
+
+
+@dataclass
+class Program:
+    built: cl.Program
+    options: str
+    _kernels: dict[str, cl.Kernel] = field(default_factory=dict)
+
+    def kernel(self, name: str) -> cl.Kernel:
+        if name not in self._kernels:
+            names = self.built.kernel_names.split(";")
+            if name not in names:
+                raise BuildFailed(f"There is no kernel '{name}', only: {', '.join(names)}.", self.options)
+            self._kernels[name] = cl.Kernel(self.built, name)
+        return self._kernels[name]
+
+
+class Compiler:
+    processes = 1
+
+    def __init__(self, context: cl.Context, source: str) -> None:
+        self._context = context
+        self._device = context.devices[0]
+        self._source = source
+        self._outcomes: dict[str, Program | BuildFailed] = {}
+
+    def program(self, build: Build) -> Program:
+        if repr(build) not in self._outcomes:
+            try:
+                self._outcomes[repr(build)] = self._compile(build)
+            except BuildFailed as failure:
+                self._outcomes[repr(build)] = failure
+        outcome = self._outcomes[repr(build)]
+        if isinstance(outcome, Program):
+            return outcome
+        if build.optional:
+            raise Unsupported(f"This driver does not build {build.optional}: {_first_error(str(outcome))}")
+        raise outcome
+
+    def has(self, build: Build) -> bool:
+        return repr(build) in self._outcomes
+
+    def build_batch(self, builds: Iterable[Build]) -> None:
+        def attempt(build: Build) -> None:
+            with suppress(BuildFailed, Unsupported):
+                self.program(build)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(
+                pool.map(
+                    attempt,
+                    list({repr(build): build for build in builds if not self.has(build)}.values())[:16],
+                )
+            )
+
+    def _compile(self, build: Build) -> Program:
+        macros = [f"-D{name}={value}" for name, value in sorted(build.macros.items())]
+        failures = []
+        for standard in build.standards:
+            try:
+                program = self._link(
+                    cl.Program(self._context, self._source), [f"-cl-std={standard}", *macros]
+                )
+            except BuildFailed as failure:
+                failures.append(failure)
+                continue
+            return self._reload(program, build) if build.from_binary or build.ptx_target else program
+        raise failures[0]
+
+    def _reload(self, program: Program, build: Build) -> Program:
+        binary = program.built.binaries[0]
+        if build.ptx_target:
+            # The compiler has no option for a target such as sm_90a, but it loads PTX that names one.
+            target = build.ptx_target.encode()
+            binary = binary.replace(b"//" + target, b"").replace(
+                b".target " + target[:-1], b".target " + target
+            )
+        try:
+            unbuilt = cl.Program(self._context, [self._device], [binary])
+        except cl.Error as error:
+            raise BuildFailed(f"The driver refused its own binary: {error}", program.options) from error
+        return self._link(unbuilt, program.options.split())
+
+    def _link(self, program: cl.Program, options: list[str]) -> Program:
+        try:
+            return Program(program.build(options), " ".join(options))
+        except cl.Error as error:
+            raise BuildFailed(_compiler_message(str(error)), " ".join(options)) from error
+
+
+def _compiler_message(error: str) -> str:
+    """The driver's log, without what pyopencl wraps around it."""
+    log = error.partition(">:\n")[2].partition("\n(options:")[0]
+    return log.strip() or error.partition("\n")[0]
+
+
+def _first_error(log: str) -> str:
+    lines = log.splitlines()
+    return next((line for line in lines if "error" in line.lower()), lines[0]).strip()

@@ -1,0 +1,38 @@
+"""What the harness needs of anything that it times."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from clgauge.interface.buffers import Array
+
+
+class Sample(NamedTuple):
+    event_ns: int | None
+    host_ns: int
+
+
+class Observation(NamedTuple):
+    """Elements that the device produced, beside the right ones."""
+
+    name: str
+    indices: Array
+    found: Array
+    expected: Array
+    poison: Array | None = None
+    rtol: float | None = None
+    atol: float = 0.0
+
+
+class Runner(Protocol):
+    """`scale` multiplies the work of one sample."""
+
+    def time(self, scale: int, meanwhile: Callable[[], None] | None = None) -> Sample:
+        """One sample. `meanwhile` is called while the device works, which spoils the host's time."""
+
+    def feasible_scale(self, wanted: int) -> int: ...
+
+    def launches(self, scale: int) -> int:
+        """How many commands a sample is made of."""
+
+    def observe(self) -> list[Observation]:
+        """Poison the outputs, run once, and read them back."""

@@ -1,0 +1,45 @@
+"""One device, opened for one benchmark."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import pyopencl as cl
+
+from clgauge.device import Device
+from clgauge.interface.trial import Transfer, Trial
+from clgauge.opencl.compiler import Compiler, Program
+from clgauge.opencl.discovery import find
+from clgauge.opencl.identity import device_uuid
+from clgauge.opencl.launches import KernelRunner, stored_by
+from clgauge.opencl.memory import Memory
+from clgauge.opencl.nvml import Card
+from clgauge.opencl.runner import Runner
+from clgauge.opencl.transfers import transfer_runner
+
+DriverError = cl.Error
+
+
+class Ready(NamedTuple):
+    runner: Runner
+    lighter: Runner | None = None
+
+
+class Session:
+    def __init__(self, device: Device, source: str, memory_budget: int | None) -> None:
+        opened = find(device)
+        context = cl.Context([opened])
+        self._queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+        self.memory = Memory(self._queue, memory_budget or device.memory_bytes // 4)
+        self.compiler = Compiler(context, source)
+        self.card = Card.find(device_uuid(opened)) if device.rated_clock_mhz else None
+
+    def prepare(self, program: Program, trial: Trial | Transfer) -> Ready:
+        """Runners from earlier calls may have lost their memory."""
+        if isinstance(trial, Transfer):
+            self.memory.admit([trial.size] * round(2 * trial.work / trial.size))
+            return Ready(transfer_runner(self._queue, program.kernel(trial.touch), trial))
+        self.memory.hold(stored_by(trial))
+        runner = KernelRunner(self._queue, self.memory, program, trial, trial.launch)
+        if trial.setup:
+            runner.run(trial.setup)
+        return Ready(runner, replace(runner, launch=trial.lighter) if trial.lighter else None)

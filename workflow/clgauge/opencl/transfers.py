@@ -1,0 +1,204 @@
+"""Moves memory between host and device, by each route that OpenCL offers."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pyopencl as cl
+
+from clgauge.interface.benchmark import Unsupported
+from clgauge.interface.buffers import Array
+from clgauge.interface.trial import Transfer
+from clgauge.opencl.runner import Observation, Runner, Sample
+from clgauge.sizes import KIB, MIB
+
+_POISON = np.uint32(0xA5A5A5A5)
+_MAX_TRANSFERS_A_SAMPLE = 1024
+_CHECKED_WORDS = 1 << 16
+
+
+class ZeroCopy(Unsupported):
+    """The device works in the host's memory, so there is no bandwidth to report."""
+
+
+def transfer_runner(queue: cl.CommandQueue, touch: cl.Kernel, transfer: Transfer) -> Runner:
+    if transfer.memory == "memcpy":
+        return _HostCopy(queue, transfer)
+    if transfer.memory in ("mapped", "host_pointer"):
+        _refuse_zero_copy(queue, touch, transfer)
+        return _Mapping(queue, transfer, touch)
+    return _Copy(queue, transfer)
+
+
+def _refuse_zero_copy(queue: cl.CommandQueue, touch: cl.Kernel, transfer: Transfer) -> None:
+    """A map that copies takes longer for more data. Small sizes cannot show that, so this uses its own."""
+    probes = [_Mapping(queue, replace(transfer, size=size), touch) for size in (4 * KIB, 32 * MIB)]
+    times = np.array([[probe.time(1).host_ns for probe in probes] for _ in range(9)])
+    small, large = times.min(axis=0)
+    # Even a link of 600 GB/s would need 50 microseconds more.
+    if large < 1.5 * small + 50_000:
+        raise ZeroCopy("Zero copy: mapping takes no longer for 32 MiB than for 4 KiB, so no data moves.")
+
+
+class _Route(ABC):
+    def __init__(self, queue: cl.CommandQueue, transfer: Transfer) -> None:
+        self._queue = queue
+        self._transfer = transfer
+        self._words = transfer.size // 4
+
+    @abstractmethod
+    def _move(self) -> None: ...
+
+    def time(self, scale: int, meanwhile: Callable[[], None] | None = None) -> Sample:
+        started = time.perf_counter_ns()
+        for _ in range(scale):
+            self._move()
+        if meanwhile:
+            meanwhile()
+        return Sample(None, time.perf_counter_ns() - started)
+
+    def feasible_scale(self, wanted: int) -> int:
+        return min(wanted, _MAX_TRANSFERS_A_SAMPLE)
+
+    def launches(self, scale: int) -> int:
+        return scale
+
+    def _payload(self, seed: int) -> Array:
+        """Every page is touched: an untouched one would be copied from the shared page of zeros."""
+        words = np.arange(seed, seed + self._words, dtype=np.uint32)
+        words *= np.uint32(0x9E3779B1)
+        return words
+
+    def _compare(self, name: str, found: Array, expected: Array) -> Observation:
+        indices = np.linspace(0, self._words - 1, min(self._words, _CHECKED_WORDS)).astype(np.int64)
+        return Observation(name, indices, found[indices], expected[indices], np.array([_POISON]))
+
+
+class _HostCopy(_Route):
+    def __init__(self, queue: cl.CommandQueue, transfer: Transfer) -> None:
+        super().__init__(queue, transfer)
+        self._source = self._payload(1)
+        self._target = np.empty_like(self._source)
+
+    def _move(self) -> None:
+        np.copyto(self._target, self._source)
+
+    def observe(self) -> list[Observation]:
+        self._target.fill(_POISON)
+        self._move()
+        return [self._compare("host memory", self._target, self._source)]
+
+
+class _Copy(_Route):
+    """An explicit copy. Each direction has its own queue, so that two can overlap."""
+
+    def __init__(self, queue: cl.CommandQueue, transfer: Transfer) -> None:
+        super().__init__(queue, transfer)
+        self._lanes = []
+        for seed, direction in enumerate(("to_device", "to_host")):
+            if transfer.direction in (direction, "both"):
+                host = self._host_memory()
+                host[:] = self._payload(seed)
+                self._lanes.append(
+                    (direction, cl.CommandQueue(queue.context), host, self._device_memory(host))
+                )
+
+    def _host_memory(self) -> Array:
+        if self._transfer.memory == "pageable":
+            return np.empty(self._words, np.uint32)
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
+        pinned = cl.Buffer(self._queue.context, flags, 4 * self._words)
+        return _map(self._queue, pinned, cl.map_flags.READ | cl.map_flags.WRITE)
+
+    def _device_memory(self, content: Array) -> cl.Buffer | cl.SVMAllocation:
+        memory: cl.Buffer | cl.SVMAllocation
+        if self._transfer.memory != "svm":
+            memory = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, content.nbytes)
+        elif _has_svm(self._queue.device):
+            memory = cl.SVMAllocation(self._queue.context, content.nbytes, 0, cl.svm_mem_flags.READ_WRITE)
+        else:
+            raise Unsupported("The device has no shared virtual memory.")
+        cl.enqueue_copy(self._queue, memory, content, is_blocking=True)
+        return memory
+
+    def _move(self) -> None:
+        events = []
+        for direction, queue, host, device in self._lanes:
+            target, source = (device, host) if direction == "to_device" else (host, device)
+            events.append(cl.enqueue_copy(queue, target, source, is_blocking=False))
+            queue.flush()
+        for event in events:
+            event.wait()
+
+    def observe(self) -> list[Observation]:
+        spare = np.full(self._words, _POISON)
+        for direction, queue, host, device in self._lanes:
+            if direction == "to_device":
+                cl.enqueue_copy(queue, device, spare, is_blocking=True)
+            else:
+                host.fill(_POISON)
+        self._move()
+        observations = []
+        for direction, queue, host, device in self._lanes:
+            if direction == "to_device":
+                cl.enqueue_copy(queue, spare, device, is_blocking=True)
+                observations.append(self._compare("device memory", spare, host))
+            else:
+                observations.append(self._compare("host memory", host, self._payload(1)))
+        return observations
+
+
+class _Mapping(_Route):
+    """Map and unmap, with a kernel between: a driver need not copy what the device has not used."""
+
+    def __init__(self, queue: cl.CommandQueue, transfer: Transfer, touch: cl.Kernel) -> None:
+        super().__init__(queue, transfer)
+        self._touch = touch
+        self._to_device = transfer.direction == "to_device"
+        if transfer.memory == "host_pointer":
+            # Drivers use host memory in place only if it starts on a page.
+            padded = np.zeros(self._words + 1024, np.uint32)
+            host = padded[-padded.ctypes.data % 4096 // 4 :][: self._words]
+            flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+            self._buffer = cl.Buffer(queue.context, flags, hostbuf=host)
+        else:
+            self._buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4 * self._words)
+        cl.enqueue_copy(queue, self._buffer, self._payload(1))
+
+    def _move(self, with_mapped: Callable[[Array], None] | None = None) -> None:
+        if not self._to_device:
+            self._touch(self._queue, (1,), None, self._buffer)
+        flags = cl.map_flags.WRITE_INVALIDATE_REGION if self._to_device else cl.map_flags.READ
+        mapped = _map(self._queue, self._buffer, flags)
+        if with_mapped:
+            with_mapped(mapped)
+        mapped.base.release(self._queue)  # type: ignore[union-attr]
+        if self._to_device:
+            self._touch(self._queue, (1,), None, self._buffer)
+        self._queue.finish()
+
+    def observe(self) -> list[Observation]:
+        expected, found = self._payload(2), np.full(self._words, _POISON)
+        if self._to_device:
+            cl.enqueue_copy(self._queue, self._buffer, found)
+            self._move(lambda mapped: np.copyto(mapped, expected))
+            cl.enqueue_copy(self._queue, found, self._buffer)
+        else:
+            cl.enqueue_copy(self._queue, self._buffer, expected)
+            self._move(lambda mapped: np.copyto(found, mapped))
+        expected[:1] += np.uint32(1)
+        return [self._compare("mapped memory", found, expected)]
+
+
+def _map(queue: cl.CommandQueue, buffer: cl.Buffer, flags: int) -> Array:
+    mapped: Array = cl.enqueue_map_buffer(queue, buffer, flags, 0, (buffer.size // 4,), np.uint32)[0]
+    return mapped
+
+
+def _has_svm(device: cl.Device) -> bool:
+    try:
+        return bool(device.svm_capabilities)
+    except cl.Error:
+        return False
