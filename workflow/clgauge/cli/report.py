@@ -1,0 +1,73 @@
+"""The command `report`, and its two halves, which the workflow's rules call too."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from clgauge import layout
+from clgauge.errors import UserError
+from clgauge.plan.settings import Settings, load_project_settings
+from clgauge.terminal import say, show
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from clgauge.analysis.vendor import VendorTables
+
+
+def report() -> None:
+    """Rebuild the summary, the findings and the reports from the archive. Needs no OpenCL driver.
+
+    \b
+    The title, author, devices, labels and formats come from config/config.yaml.
+
+    \b
+    Example:
+      clgauge import clpeak.log
+      clgauge report
+    """
+    settings = load_project_settings()
+    if not any(layout.ARCHIVE.rglob("*.parquet")):
+        raise UserError(
+            f"{layout.ARCHIVE} holds no measurements. Go to the project's folder, "
+            "or add some with `clgauge run`, `clgauge import` or `clgauge merge`."
+        )
+    summary, tables, warnings = aggregate(settings)
+    for warning in warnings:
+        say(f"Warning: {warning}")
+    render(settings, summary, tables, warnings)
+    show(*(str(layout.REPORTS / name) for name in map(_ENTRY_FILES.__getitem__, settings.formats)))
+
+
+_ENTRY_FILES = {"html": "index.html", "pdf": "report.pdf"}
+
+
+def aggregate(settings: Settings) -> tuple["pd.DataFrame", "VendorTables", list[str]]:
+    """Write the summary and the findings. The warnings name the files that were left out."""
+    from clgauge.analysis.export import write_findings, write_summary
+    from clgauge.analysis.runs import newest_runs
+    from clgauge.analysis.summary import summarise
+    from clgauge.analysis.vendor import load_vendor_tables
+
+    tables = load_vendor_tables(settings.vendor_folder, settings.hardware)
+    warnings: list[str] = []
+    summary = summarise(layout.ARCHIVE, tables, warnings.append)
+    write_summary(summary, layout.SUMMARY_PARQUET, layout.SUMMARY_CSV)
+    write_findings(newest_runs(summary, tables), layout.FINDINGS)
+    return summary, tables, warnings
+
+
+def render(
+    settings: Settings, summary: "pd.DataFrame", tables: "VendorTables", warnings: Sequence[str]
+) -> None:
+    from clgauge.report.build import ReportOptions, publish
+
+    options = ReportOptions(
+        title=settings.title,
+        author=settings.author,
+        devices=settings.report_devices,
+        labels=settings.report_labels,
+        baseline=settings.baseline,
+        published=settings.published,
+        warnings=warnings,
+    )
+    publish(summary, tables, options, settings.formats, layout.REPORTS)

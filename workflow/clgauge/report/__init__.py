@@ -1,0 +1,1 @@
+"""One document model, its figures, and an HTML and a PDF renderer."""

@@ -1,0 +1,199 @@
+"""The document that both renderers show. Every string in it is plain text, never markup."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    text: str
+    link: str = ""  # a path from the report's root, with or without #anchor
+    style: Literal["", "strong", "muted", "code", "tag", "alert"] = ""
+    hint: str = ""  # shown under the pointer
+
+
+Text: TypeAlias = str | Span | Sequence[str | Span]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    style: Literal["", "lead", "note"] = ""
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Warnings:
+    items: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Definitions:
+    """Terms with their text: beside it for facts, above it for questions."""
+
+    items: Sequence[tuple[Text, Text]]
+    style: Literal["facts", "questions"] = "facts"
+
+
+@dataclass(frozen=True)
+class Tile:
+    title: str
+    figure: Text
+    notes: Sequence[Text]
+    share: float | None = None  # of the ceiling
+
+
+@dataclass(frozen=True)
+class Tiles:
+    tiles: Sequence[Tile]
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: Text
+    order: float | None = None  # sorts by this in place of the text
+    shade: float = 0.0  # from 0 to 1
+
+
+@dataclass(frozen=True)
+class Column:
+    title: Text
+    kind: Literal["text", "number", "prose"] = "text"  # prose takes the width that the others leave
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[str | Cell]]
+    title: str = ""
+    note: Text = ""
+    anchors: Sequence[str] = ()  # one a row, or none
+
+
+@dataclass(frozen=True)
+class Pen:
+    colour: str
+    marker: str = ""  # the symbol itself, so that a legend can print it
+    line: Literal["solid", "dashed", "dotted"] = "solid"
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str  # curves of one name share an entry in the legend
+    pen: Pen
+    x: Sequence[float]
+    y: Sequence[float]
+    intervals: Sequence[tuple[float, float]] = ()
+
+
+@dataclass(frozen=True)
+class Region:
+    """A named stretch of the x axis; a mere line where it has no width."""
+
+    name: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Scale:
+    title: str
+    kind: Literal["linear", "log", "bytes", "binary", "count"] = "linear"
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x: Scale
+    y: Scale
+    curves: Sequence[Curve]
+    regions: Sequence[Region] = ()
+    note: Text = ""
+
+    @property
+    def legend(self) -> dict[str, Pen]:
+        return {curve.name: curve.pen for curve in self.curves if curve.name}
+
+
+@dataclass(frozen=True)
+class Bar:
+    """Lengths are shares of the figure's width."""
+
+    label: Text
+    figure: Text
+    length: float
+    interval: tuple[float, float]
+    ceiling: float | None
+    pale: bool = False
+
+
+@dataclass(frozen=True)
+class Bars:
+    title: str
+    unit: str
+    bars: Sequence[Bar]
+    note: Text = ""
+
+
+Figure: TypeAlias = Plot | Bars
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Figures side by side, where there is room."""
+
+    figures: Sequence[Figure]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: Text
+    anchor: str
+    blocks: Sequence["Block"]
+    folded: bool = False  # the site shows only the title until asked
+
+
+@dataclass(frozen=True)
+class SiteOnly:
+    """Detail that the PDF, a summary, leaves out."""
+
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Paragraph | Code | Warnings | Definitions | Tiles | Table | Gallery | Section | SiteOnly
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page of the site and, if printed, a chapter of the PDF."""
+
+    path: str
+    title: str
+    blocks: Sequence[Block]
+    subtitle: Text = ""
+    printed: bool = True
+    has_contents: bool = False
+
+
+@dataclass(frozen=True)
+class Masthead:
+    """What surrounds the pages."""
+
+    title: str
+    author: str
+    period: str
+    menu: Sequence[Span]
+
+
+def spans(text: Text) -> list[Span]:
+    parts = [text] if isinstance(text, str | Span) else text
+    return [Span(part) if isinstance(part, str) else part for part in parts if part]
+
+
+def plain(text: Text) -> str:
+    return "".join(span.text for span in spans(text))

@@ -1,0 +1,1 @@
+"""Chooses what to show of a benchmark's points, and draws it."""

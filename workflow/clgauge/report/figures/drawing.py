@@ -1,0 +1,168 @@
+"""Draws plots as SVG. Legends and captions are left to the renderers, where long names can wrap."""
+
+import hashlib
+import io
+import math
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, MaxNLocator
+
+from clgauge.report.document import Curve, Plot, Region, Scale
+from clgauge.sizes import format_size
+
+_MARKERS = {"●": "o", "■": "s", "▲": "^", "◆": "D", "▼": "v", "★": "*", "✚": "P", "": ""}
+_INK, _RULE, _BAND = "#4a5563", "#e3e7ec", "#f1f4f8"
+_MOST_TICKS = 7
+_STYLE: Any = {
+    **{name: value for name, value in mpl.rcParamsDefault.items() if name != "backend"},
+    "svg.fonttype": "none",
+    "svg.hashsalt": "clgauge",
+    "text.parse_math": False,
+    "font.family": "DejaVu Sans",
+    "font.size": 10,
+    "text.color": _INK,
+    "axes.labelcolor": _INK,
+    "axes.edgecolor": "#9aa4b0",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.titley": 1.0,  # a stated place spares a costly search for one
+    "grid.color": _RULE,
+    "xtick.color": "#9aa4b0",
+    "xtick.labelcolor": _INK,
+    "ytick.labelcolor": _INK,
+    "ytick.left": False,
+}
+
+
+def file_name(plot: Plot) -> str:
+    return f"figures/{hashlib.sha256(repr(plot).encode()).hexdigest()[:16]}.svg"
+
+
+def draw(plot: Plot, fonts: str) -> str:
+    """The plot's SVG, with its text kept as text in the given CSS font families."""
+    with mpl.rc_context(_STYLE):
+        axes = _axes()
+        for artist in [*axes.lines, *axes.collections, *axes.patches, *axes.texts]:
+            artist.remove()
+        axes.set_xscale("linear" if plot.x.kind in ("linear", "count") else "log")
+        axes.set_yscale("log" if plot.y.kind == "log" else "linear")
+        xs = [x for curve in plot.curves for x in curve.x]
+        axes.set_xlim(_graduate(axes.xaxis, plot.x, xs))
+        axes.set_ylim(_graduate(axes.yaxis, plot.y, [y for curve in plot.curves for y in curve.y]))
+        for number, region in enumerate(plot.regions):
+            _mark(axes, region, number)
+        for curve in plot.curves:
+            _trace(axes, curve)
+        stream = io.StringIO()
+        FigureCanvasSVG(axes.figure).print_svg(
+            stream, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
+        )
+    return re.sub(r"(?<=[ :])'DejaVu Sans'(?=[;\"])", fonts, stream.getvalue())
+
+
+@cache
+def _axes() -> Axes:
+    """One set of axes serves every plot: making them and their ticks costs more than drawing."""
+    figure = Figure((5.2, 3.2), frameon=False)
+    axes = figure.add_axes((0.145, 0.15, 0.825, 0.775))
+    axes.set_autoscale_on(False)
+    axes.xaxis.set_label_coords(0.5, -0.115)
+    axes.yaxis.set_label_coords(-0.135, 0.5)
+    return axes
+
+
+def _trace(axes: Axes, curve: Curve) -> None:
+    pen = curve.pen
+    if curve.intervals:
+        # One line with gaps draws all the whiskers.
+        xs = [end for x in curve.x for end in (x, x, math.nan)]
+        ys = [end for low, high in curve.intervals for end in (low, high, math.nan)]
+        axes.plot(xs, ys, color=pen.colour, linewidth=0.9)
+    axes.plot(
+        curve.x,
+        curve.y,
+        color=pen.colour,
+        linestyle=pen.line,
+        linewidth=1.5 if pen.marker else 1.1,
+        marker=_MARKERS[pen.marker],
+        markersize=9 if len(curve.x) == 1 else 4.5,
+        markeredgewidth=0,
+    )
+
+
+def _mark(axes: Axes, region: Region, number: int) -> None:
+    if region.start == region.end:
+        axes.axvline(region.start, color=_INK, linewidth=0.8, linestyle="dotted")
+    else:
+        axes.axvspan(region.start, region.end, color=_BAND, linewidth=0, zorder=0)
+    ends = region.start, region.end
+    middle = math.sqrt(math.prod(ends)) if axes.get_xscale() == "log" else sum(ends) / 2
+    place = axes.get_xaxis_transform()
+    axes.text(middle, 1.02, _printable(region.name), transform=place, ha="center", fontsize=9)
+
+
+def _graduate(axis: Axis, scale: Scale, values: Sequence[float]) -> tuple[float, float]:
+    """Give the axis its title and ticks, and return its limits."""
+    low, high = min(values), max(values)
+    if scale.kind in ("linear", "count"):
+        counts = scale.kind == "count"
+        margin = (high - low or 1) * 0.04
+        low, high = (low - margin, high + margin) if counts else (min(low, 0), high * 1.06)
+        ticks = list(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=counts).tick_values(low, high))
+    else:
+        margin = max(high / low, 8) ** 0.04
+        low, high = low / margin, high * margin
+        ticks = _decades(low, high) if scale.kind == "log" else _octaves(values)
+    ticks = [tick for tick in ticks if low <= tick <= high]
+    axis.set_ticks(ticks, [format_size(tick) if scale.kind == "bytes" else _number(tick) for tick in ticks])
+    axis.set_minor_locator(FixedLocator([]))
+    axis.set_label_text(_printable(scale.title))
+    return low, high
+
+
+def _decades(low: float, high: float) -> list[float]:
+    powers = [10.0**exponent for exponent in range(math.floor(math.log10(low)), math.ceil(math.log10(high)))]
+    if high / low < 4:
+        return list(MaxNLocator(4).tick_values(low, high))
+    for steps in (1, 2, 5), (1, 3), (1,):
+        ticks = [step * power for power in powers for step in steps if low <= step * power <= high]
+        if len(ticks) <= _MOST_TICKS:
+            break
+    return ticks[:: math.ceil(len(ticks) / _MOST_TICKS)]
+
+
+def _octaves(values: Sequence[float]) -> list[float]:
+    """Powers of two, or the values themselves where they span too few."""
+    exponents = range(math.ceil(math.log2(min(values))), math.floor(math.log2(max(values))) + 1)
+    if len(exponents) < 2:
+        return sorted({min(values), max(values)})
+    step = math.ceil(len(exponents) / _MOST_TICKS)
+    return [2.0**exponent for exponent in exponents if exponent % step == 0]
+
+
+def _number(value: float) -> str:
+    for suffix, size in ("G", 1e9), ("M", 1e6):
+        if value >= size:
+            binary_size = 1024 ** round(math.log(size, 1000))
+            return (
+                f"{value // binary_size:.0f} {suffix}i"
+                if value % binary_size == 0
+                else f"{value / size:g} {suffix}"
+            )
+    return f"{value:,.6g}"
+
+
+def _printable(text: str) -> str:
+    """XML has no way to hold a control character."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,1 @@
+"""Builds the pages of the document from runs and their analysis."""

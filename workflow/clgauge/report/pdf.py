@@ -1,0 +1,56 @@
+"""Renders the document as a PDF. Typst receives it as JSON, so no text is ever read as markup."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+from clgauge.errors import UserError
+from clgauge.report.document import Block, Masthead, Page, Plot, Section, SiteOnly, Span
+from clgauge.report.figures.drawing import draw
+from clgauge.report.site import TEMPLATES
+from clgauge.version import VERSION
+
+# Typst carries this font itself, so every machine sets the same pages.
+_FONT = "'Libertinus Serif'"
+
+
+def write_pdf(masthead: Masthead, pages: Sequence[Page], path: Path) -> None:
+    try:
+        import typst
+    except ImportError as error:
+        raise UserError(
+            "The PDF needs the package typst. Install it (pip install typst), or set formats to [html]."
+        ) from error
+    places = {page.path for page in pages} | {
+        f"{page.path}#{anchor}" for page in pages for anchor in _anchors(page.blocks)
+    }
+    document = {"masthead": masthead, "pages": pages, "version": VERSION}
+    inputs = {"document": json.dumps(document, default=lambda part: _as_data(part, places))}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    typst.compile(TEMPLATES / "report.typ", output=path, sys_inputs=inputs, ignore_system_fonts=True)
+
+
+def _anchors(blocks: Sequence[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, Section):
+            yield block.anchor
+            yield from _anchors(block.blocks)
+
+
+def _as_data(part: object, places: set[str]) -> dict[str, object]:
+    data: dict[str, object] = {"type": type(part).__name__}
+    match part:
+        case SiteOnly():
+            return data
+        case Span():
+            return data | {
+                "text": part.text,
+                "style": part.style,
+                "link": part.link if part.link in places else "",
+            }
+        case Plot():
+            legend = list(part.legend.items())
+            return data | {"title": part.title, "note": part.note, "legend": legend, "svg": draw(part, _FONT)}
+    assert is_dataclass(part)
+    return data | {field.name: getattr(part, field.name) for field in fields(part)}

@@ -1,0 +1,104 @@
+"""Renders the document as a static site."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup, escape
+
+from clgauge.report.document import (
+    Cell,
+    Column,
+    Masthead,
+    Page,
+    Plot,
+    Section,
+    SiteOnly,
+    Span,
+    Table,
+    Text,
+    plain,
+    spans,
+)
+from clgauge.report.figures.drawing import draw, file_name
+from clgauge.report.folder import SiteFolder
+from clgauge.version import VERSION
+
+TEMPLATES = Path(__file__).parent / "templates"
+_FONTS = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
+
+
+class Site:
+    def __init__(self, masthead: Masthead, folder: SiteFolder) -> None:
+        self._folder = folder
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(TEMPLATES),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        environment.filters.update(
+            kind=lambda block: type(block).__name__,
+            percent=lambda share: f"{min(share, 1):.2%}",
+            plain=plain,
+            drawn=self._add_figure,
+            inline=jinja2.pass_context(lambda context, text: Markup(_inline(text, context["root"]))),
+            body=jinja2.pass_context(lambda context, table: Markup(_table_body(table, context["root"]))),
+        )
+        self._template = environment.get_template(
+            "page.html", globals={"masthead": masthead, "version": VERSION}
+        )
+        for asset in "site.css", "site.js":
+            folder.write(f"assets/{asset}", (TEMPLATES / asset).read_text("utf-8"))
+
+    def add(self, page: Page) -> None:
+        root = "../" * page.path.count("/")
+        contents = _sections(page.blocks) if page.has_contents else []
+        self._folder.write(page.path, self._template.render(page=page, root=root, contents=contents))
+
+    def _add_figure(self, plot: Plot) -> str:
+        name = file_name(plot)
+        self._folder.write(name, draw(plot, _FONTS))
+        return name
+
+
+def _sections(blocks: Iterable[object]) -> list[Section]:
+    opened = [
+        inner for block in blocks for inner in (block.blocks if isinstance(block, SiteOnly) else [block])
+    ]
+    return [block for block in opened if isinstance(block, Section)]
+
+
+# A fleet's tables hold millions of cells, for which a template's macros are too slow.
+def _table_body(table: Table, root: str) -> str:
+    openings = [f'<tr id="{escape(anchor)}">' for anchor in table.anchors] or ["<tr>"] * len(table.rows)
+    return "\n".join(
+        f"{opening}{''.join([_cell(cell, column, root) for cell, column in zip(row, table.columns, strict=True)])}</tr>"
+        for opening, row in zip(openings, table.rows, strict=True)
+    )
+
+
+def _cell(cell: str | Cell, column: Column, root: str) -> str:
+    attributes = "" if column.kind == "text" else f' class="{column.kind}"'
+    if isinstance(cell, str):
+        return f"<td{attributes}>{escape(cell)}</td>"
+    if cell.order is not None:
+        attributes += f' data-order="{cell.order:.9g}"'
+    if cell.shade:
+        attributes += f' style="--shade:{cell.shade:.2f}"'
+    return f"<td{attributes}>{_inline(cell.text, root)}</td>"
+
+
+def _inline(text: Text, root: str) -> str:
+    return "".join([_span(span, root) for span in spans(text)])
+
+
+def _span(span: Span, root: str) -> str:
+    attributes = f' href="{root}{escape(span.link)}"' if span.link else ""
+    if span.style:
+        attributes += f' class="{span.style}"'
+    if span.hint:
+        attributes += f' title="{escape(span.hint)}"'
+    element = "a" if span.link else "span"
+    return f"<{element}{attributes}>{escape(span.text)}</{element}>" if attributes else str(escape(span.text))

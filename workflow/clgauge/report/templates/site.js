@@ -1,0 +1,53 @@
+// Makes tables sort and filter. The site reads well without it.
+"use strict";
+
+const FEWEST_ROWS_TO_FILTER = 8;
+const alphabetical = new Intl.Collator("en", { numeric: true });
+
+function sortKey(cell, isNumber) {
+  if (cell.dataset.order !== undefined) return Number(cell.dataset.order);
+  return isNumber ? null : cell.textContent.trim() || null;
+}
+
+function sortBy(table, heading) {
+  const descending = heading.getAttribute("aria-sort") === "ascending";
+  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
+  const isNumber = heading.classList.contains("number");
+  const keyed = [...table.tBodies[0].rows].map((row) => [sortKey(row.cells[heading.cellIndex], isNumber), row]);
+  keyed.sort(([a], [b]) => {
+    // Cells with no value stay at the bottom, either way.
+    if (a === null || b === null) return (a === null) - (b === null);
+    const order = typeof a === "number" ? a - b : alphabetical.compare(a, b);
+    return descending ? -order : order;
+  });
+  for (const [, row] of keyed) table.tBodies[0].append(row);
+}
+
+function addFilter(table) {
+  const rows = [...table.tBodies[0].rows];
+  const box = document.createElement("div");
+  const input = box.appendChild(document.createElement("input"));
+  const count = box.appendChild(document.createElement("output"));
+  box.className = "filter";
+  input.type = "search";
+  input.placeholder = input.ariaLabel = "Filter rows";
+  input.addEventListener("input", () => {
+    const words = input.value.toLowerCase().split(/\s+/);
+    for (const row of rows) {
+      const text = [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
+      row.hidden = !words.every((word) => text.includes(word));
+    }
+    count.value = input.value ? `${rows.filter((row) => !row.hidden).length} of ${rows.length}` : "";
+  });
+  table.parentElement.before(box);
+}
+
+for (const table of document.querySelectorAll("table")) {
+  for (const heading of table.tHead.rows[0].cells) {
+    heading.tabIndex = 0;
+    heading.addEventListener("click", () => sortBy(table, heading));
+    heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(table, heading));
+  }
+  if (table.tBodies[0].rows.length >= FEWEST_ROWS_TO_FILTER) addFilter(table);
+}
