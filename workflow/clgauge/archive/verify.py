@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from clgauge import layout
 from clgauge.archive.store import UnreadableFile, archive_files, open_file
-from clgauge.errors import UserError
 
 
 @dataclass
@@ -13,16 +11,6 @@ class Verdict:
     sound: dict[str, Path] = field(default_factory=dict)  # by checksum, so that copies count once
     rows: int = 0
     problems: list[UnreadableFile] = field(default_factory=list)
-
-
-def archive_in(folder: Path) -> Path:
-    """The archive that a user means by a project's folder, its results folder, or the archive itself."""
-    for candidate in (folder / layout.ARCHIVE, folder / layout.ARCHIVE.name, folder):
-        if candidate.is_dir():
-            return candidate
-    raise UserError(
-        f"{folder}: is not a folder. Name a project's folder, or an archive like {layout.ARCHIVE}."
-    )
 
 
 def verify(archive: Path) -> Verdict:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from clgauge import layout
+from clgauge.archive.location import find_archive
 from clgauge.cli.options import AsJson
 from clgauge.terminal import show
 
@@ -29,7 +30,7 @@ def verify(
     from clgauge.analysis.wording import counted
     from clgauge.archive import verify as checking
 
-    archive = checking.archive_in(folder)
+    archive = find_archive(folder)
     verdict = checking.verify(archive)
     if as_json:
         problems = [{"file": str(problem.path), "problem": problem.problem} for problem in verdict.problems]
@@ -52,9 +53,8 @@ def merge(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A project 
     """
     from clgauge.analysis.wording import counted
     from clgauge.archive import merge as merging
-    from clgauge.archive.verify import archive_in
 
-    merged = merging.merge(archive_in(folder), layout.ARCHIVE)
+    merged = merging.merge(find_archive(folder), layout.ARCHIVE)
     show(
         *(f"Left out {problem}" for problem in merged.left_out),
         f"Added {counted(merged.added, 'file')} to {layout.ARCHIVE}; it had {merged.already_there} already.",

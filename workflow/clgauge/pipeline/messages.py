@@ -1,7 +1,6 @@
 """What a run says before it starts, and the table with which it ends."""
 
 from collections import Counter
-from pathlib import Path
 
 from clgauge import layout
 from clgauge.archive.rows import FAULTS
@@ -62,7 +61,7 @@ def close(run: Preparation) -> bool:
     if left:
         cause = "The time limit was reached. " if any(job.is_overdue for job in run.plan.jobs) else ""
         lines.append(f"{cause}Not measured: {left:,} points. The same command goes on with them.")
-    lines += [f"Report: {path.resolve()}" for path in map(Path, run.schedule.reports) if path.exists()]
+    lines += [f"Report: {path.resolve()}" for path in run.settings.report_files if path.exists()]
     _print_lines(lines)
     return not faults and not given_up
 

@@ -58,7 +58,7 @@ def prepare(settings: Settings, *, dry_run: bool, slurm_account: str | None) -> 
 
     if not plan.jobs and not known_files:
         raise UserError(f"The suite {settings.suite} has no point for the chosen devices. Check its grids.")
-    schedule = Schedule.of(plan.jobs, nodes, settings.formats)
+    schedule = Schedule.of(plan.jobs, nodes, settings.report_files)
     if project_lock:
         settle_receipts(plan.jobs, settings)
     if not dry_run:

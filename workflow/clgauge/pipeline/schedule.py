@@ -4,14 +4,12 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Self
 
-from clgauge import layout
 from clgauge.pipeline.cluster import Node
 from clgauge.plan import scratch
 from clgauge.plan.job import Job
-
-_REPORT_FILES = {"html": "index.html", "pdf": "report.pdf"}
 
 
 @dataclass(frozen=True)
@@ -22,14 +20,14 @@ class Schedule:
     on_cluster: bool
 
     @classmethod
-    def of(cls, jobs: Sequence[Job], nodes: Sequence[Node], formats: Sequence[str]) -> Self:
+    def of(cls, jobs: Sequence[Job], nodes: Sequence[Node], reports: Sequence[Path]) -> Self:
         by_name = {node.name: node for node in nodes}
         return cls(
             {
                 job.name: {"priority": len(jobs) - place} | (_slurm(job, by_name[job.node]) if nodes else {})
                 for place, job in enumerate(jobs)
             },
-            [str(layout.REPORTS / _REPORT_FILES[name]) for name in formats],
+            list(map(str, reports)),
             bool(nodes),
         )
 

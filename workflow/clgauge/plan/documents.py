@@ -10,7 +10,6 @@ from clgauge.sizes import MIB
 from clgauge.text_files import read_text
 
 MAX_FILE_BYTES = 4 * MIB
-_MAX_DEPTH = 10
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -41,7 +40,6 @@ def read_document(path: Path, *, as_text: bool = False) -> Section:
     loader = (_TextLoader if as_text else _Loader)(content)
     loader.file = path
     try:
-        _refuse_deep_nesting(path, content)
         document = loader.get_single_data()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -51,6 +49,8 @@ def read_document(path: Path, *, as_text: bool = False) -> Section:
         ) from error
     except yaml.YAMLError as error:
         raise UserError(f"{path}: holds control characters. Save it again as plain text in UTF-8.") from error
+    except RecursionError as error:
+        raise UserError(f"{path}: nests too deeply. Check its brackets.") from error
     except ValueError as error:
         raise UserError(f"{path}: holds a value that YAML cannot read ({error}). Quote it.") from error
     if document is None:
@@ -58,15 +58,6 @@ def read_document(path: Path, *, as_text: bool = False) -> Section:
     if not isinstance(document, Section):
         raise UserError(f"{path}: must hold 'key: value' lines, with a space after each colon.")
     return document
-
-
-def _refuse_deep_nesting(path: Path, content: str) -> None:
-    """The parser that builds the document recurses, and would overflow its stack."""
-    depth = 0
-    for event in yaml.parse(content, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _MAX_DEPTH:
-            raise UserError(f"{path}: nests more than {_MAX_DEPTH} levels deep. Check its brackets.")
 
 
 def _section(loader: _Loader, node: yaml.MappingNode) -> Section:
@@ -92,4 +83,4 @@ def _section(loader: _Loader, node: yaml.MappingNode) -> Section:
 
 _Loader.add_constructor(f"{_TAG}map", _section)
 for _kind in ("bool", "int", "float", "timestamp"):
-    _TextLoader.add_constructor(f"{_TAG}{_kind}", _TextLoader.construct_yaml_str)
+    _TextLoader.add_constructor(f"{_TAG}{_kind}", lambda _, node: node.value)

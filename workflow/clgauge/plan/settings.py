@@ -13,7 +13,7 @@ from clgauge.plan.documents import Section, read_document
 from clgauge.resources import shipped
 from clgauge.sizes import MIB, parse_size
 
-FORMATS = ("html", "pdf")
+FORMATS = {"html": layout.REPORTS / "index.html", "pdf": layout.REPORTS / "report.pdf"}
 MAX_REPEATS = 1000
 _HARDWARE_FACTS = ("clock_mhz", "cores")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "min": 60, "s": 1}
@@ -103,6 +103,10 @@ class Settings(BaseModel, frozen=True):
     @property
     def vendor_folder(self) -> Path:
         return self.find(layout.USER_VENDOR_TABLES)
+
+    @property
+    def report_files(self) -> list[Path]:
+        return [FORMATS[name] for name in self.formats]
 
     @property
     def on_cluster(self) -> bool:

@@ -1,0 +1,92 @@
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from clgauge.catalog import builtin_catalog
+from clgauge.errors import UserError
+from commands import invoke
+from projects import CLGAUGE, SNAKEMAKE, Project, Started
+
+COMMANDS = ["run", "devices", "benchmarks", "init", "report", "compare", "import", "merge", "verify"]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_help_has_an_example_and_is_plain(command):
+    text = invoke(command, "--help").stdout
+    assert f"clgauge {command}" in text.partition("Example")[2]
+    assert "\x1b" not in text
+
+
+def test_starting_the_command_loads_nothing_heavy():
+    probe = "import sys, clgauge.cli.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout
+    assert not {"pandas", "pyarrow", "pyopencl", "matplotlib", "scipy", "snakemake"} & set(loaded.split())
+
+
+def test_devices_shows_each_device_with_its_driver_and_vendor_row():
+    listed = json.loads(invoke("devices", "--json").stdout)
+    text = invoke("devices").stdout
+    assert len({device["id"] for device in listed}) == len(listed) == text.count("  vendor row  ") > 0
+    for device in listed:
+        assert all(device[fact] in text for fact in ("name", "id", "driver"))
+        assert device["vendor_row"]["note"] in text
+
+
+def test_benchmarks_lists_axes_and_defaults_and_the_users_own():
+    invoke("init", ".")
+    listed = {entry["name"]: entry for entry in json.loads(invoke("benchmarks", "--json").stdout)}
+    assert listed.keys() == {*builtin_catalog(), "blur"}
+    assert listed["blur"]["axes"]["variant"]["default"] == ["direct", "vector"]
+    assert "4 MiB, 256 MiB" in invoke("benchmarks", "blur").stdout
+    with pytest.raises(UserError, match="Did you mean 'blur'"):
+        invoke("benchmarks", "blurr")
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "Snakefile").write_text("mine")
+    outcome = subprocess.run([*CLGAUGE, "init", "."], capture_output=True, text=True)
+    assert outcome.returncode == 1
+    assert (
+        outcome.stderr == "Error: Snakefile: exists already, so nothing was written. Choose another folder.\n"
+    )
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_project_from_init_runs_and_a_planted_bug_is_a_wrong_result(tmp_path):
+    invoke("init", "mine")
+    folder = tmp_path / "mine"
+    assert len((folder / "benchmarks/blur.py").read_text().splitlines()) < 40
+
+    Started(
+        [*SNAKEMAKE, "--cores", "1", "--config", "formats=html", "published=false"], folder, os.environ
+    ).finish()
+
+    assert set(pd.read_csv(folder / "results/summary.csv").status) == {"ok"}
+    findings = json.loads((folder / "results/findings.json").read_text())
+    answer = next(finding["answer"] for finding in findings if finding["benchmark"] == "blur")
+    assert "driver" in answer
+    assert "bound by" in answer
+
+    kernel = folder / "benchmarks/blur.cl"
+    kernel.write_text(kernel.read_text().replace("int tap = 0", "int tap = 1"))
+    output = Started([*CLGAUGE, "run", "--strict", "summarise"], folder, os.environ).finish(1)
+    assert "To measure: 4 of" in output
+    assert "Faults: 4 (4 wrong_result)" in output
+
+
+def test_run_joins_its_flags_with_snakemakes_and_a_label_stays_text(tmp_path):
+    project = Project(tmp_path, steady={"addend": [1]}, faulty={})
+    label = "'$(touch hit)' {x}: ../#1"
+    flags = ["--benchmarks", "steady", "--label", label]
+    project.clgauge("run", *flags, "--until", "measure", "--config", "repeats=2")
+    assert [(row["label"], row["round"]) for row in project.rows()] == [(label, 0), (label, 1)]
+    assert not (tmp_path / "hit").exists()

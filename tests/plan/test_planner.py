@@ -1,0 +1,134 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import settings as examples
+from hypothesis import strategies as st
+
+from clgauge.archive.rows import Row, Status
+from clgauge.archive.store import append
+from clgauge.catalog import load_catalog
+from clgauge.errors import UserError
+from clgauge.plan.history import History
+from clgauge.plan.job import Job
+from clgauge.plan.planner import POINTS_A_JOB, make_plan
+from clgauge.plan.selection import select_devices
+from clgauge.plan.settings import Settings
+from clgauge.plan.suite import Grid, Suite
+from constructed import CPU, H100, START
+from projects import BENCHMARKS
+
+CATALOG = load_catalog(BENCHMARKS)
+TWIN = replace(H100, id="h100-1")
+
+
+def plan(archive, addends, devices=None, repeats=1, **settings):
+    chosen = Settings(**settings)
+    suite = Suite({"steady": [Grid({"addend": list(addends)}, {}, ["gpu", "cpu"])]}, repeats)
+    return make_plan(chosen, suite, CATALOG, devices or {"": [H100]}, History(archive, chosen.label))
+
+
+def pending(planned):
+    return [task for job in planned.jobs for task in job.tasks()]
+
+
+def record(archive, tasks, status=Status.OK, day=0, pace_s=1):
+    rows = [Row.of(task, version=1, unit="GB/s", status=status) for task in tasks]
+    for index, row in enumerate(rows):
+        row.time = START + timedelta(days=day, seconds=index * pace_s)
+    if rows:
+        append(archive, rows)
+
+
+@examples(max_examples=25)
+@given(st.sets(st.integers(1, 40)), st.sets(st.integers(1, 40)))
+def test_exactly_what_the_archive_lacks_is_pending(tmp_path_factory, before, after):
+    archive = tmp_path_factory.mktemp("archive")
+    record(archive, pending(plan(archive, before)))
+    assert sorted(task.params["addend"] for task in pending(plan(archive, after))) == sorted(after - before)
+
+
+@pytest.mark.parametrize(
+    "change", [{"label": "new"}, {"devices": {"": [replace(H100, driver="590")]}}, {"devices": {"": [TWIN]}}]
+)
+def test_a_new_label_driver_or_card_measures_again(tmp_path, change):
+    record(tmp_path, pending(plan(tmp_path, [1, 2])))
+    assert plan(tmp_path, [1, 2]).pending_points == 0
+    assert plan(tmp_path, [1, 2], **change).pending_points == 2
+
+
+def test_retry_takes_faults_and_leaves_what_is_unsupported(tmp_path):
+    crashed, unsupported, mended = pending(plan(tmp_path, [1, 2, 3]))
+    record(tmp_path, [crashed, mended], Status.CRASHED)
+    record(tmp_path, [unsupported], Status.UNSUPPORTED)
+    record(tmp_path, [mended], day=1)
+    assert pending(plan(tmp_path, [1, 2, 3])) == []
+    assert pending(plan(tmp_path, [1, 2, 3], retry=True)) == [crashed]
+
+
+def test_undoing_an_edit_measures_again_once(tmp_path):
+    original = pending(plan(tmp_path, [1]))
+    record(tmp_path, original)
+    record(tmp_path, [replace(original[0], source_hash="edited")], Status.WRONG_RESULT, day=1)
+    assert pending(plan(tmp_path, [1])) == original
+    record(tmp_path, original, day=2)
+    assert pending(plan(tmp_path, [1])) == []
+
+
+def test_points_of_a_damaged_file_count_as_not_done(tmp_path):
+    record(tmp_path, pending(plan(tmp_path, [1, 2])))
+    (path,) = tmp_path.rglob("*.parquet")
+    path.write_bytes(path.read_bytes()[:-20])
+    assert plan(tmp_path, [1, 2]).pending_points == 2
+
+
+def test_a_large_grid_is_sliced_and_a_round_ends_before_the_next_begins(tmp_path):
+    planned = plan(tmp_path, range(POINTS_A_JOB + 1), {"": [H100, CPU]}, repeats=2)
+    assert [(job.round, job.device, len(job.pending)) for job in planned.jobs] == [
+        (number, device, size) for number in (0, 1) for device in (H100, CPU) for size in (POINTS_A_JOB, 1)
+    ]
+    assert len({job.name for job in planned.jobs}) == 8
+    assert len(set(planned.keys)) == 4 * (POINTS_A_JOB + 1)
+
+
+def test_a_job_keeps_its_keys_through_its_file(tmp_path):
+    planned = plan(tmp_path, [1, 2], label='"$(x)" ../é')
+    (tmp_path / "job.json").write_text(planned.jobs[0].to_json())
+    assert [task.key for task in Job.read(tmp_path / "job.json").tasks()] == planned.keys
+
+
+def test_the_estimate_learns_from_the_archive_and_lets_nodes_work_in_parallel(tmp_path):
+    alone = plan(tmp_path, range(100)).estimate_s
+    assert plan(tmp_path, range(100), {"": [H100, TWIN]}).estimate_s == 2 * alone
+    assert plan(tmp_path, range(100), {"a": [H100], "b": [TWIN]}).estimate_s == alone
+    record(tmp_path, pending(plan(tmp_path, range(10))), pace_s=30)
+    assert plan(tmp_path, range(100), label="new").estimate_s == pytest.approx(3000, rel=0.01)
+
+
+POCL = replace(CPU, id="cpu-1", platform="Portable Computing Language")
+
+
+@pytest.mark.parametrize(
+    ("present", "wanted", "chosen"),
+    [
+        ([H100, TWIN, CPU], ["auto"], [H100, TWIN]),
+        ([CPU, POCL], ["auto"], [CPU]),
+        ([H100, CPU, POCL], ["all"], [H100, CPU, POCL]),
+        ([H100, CPU, POCL], ["CPU"], [CPU, POCL]),
+        ([H100, CPU, POCL], ["portable", "h100", "gpu"], [H100, POCL]),
+        ([H100, TWIN], ["h100-1"], [TWIN]),
+    ],
+)
+def test_devices_are_chosen_by_type_name_platform_or_id(present, wanted, chosen):
+    assert select_devices({"": present}, wanted) == {"": chosen}
+
+
+def test_auto_chooses_on_each_node_and_a_device_listed_twice_is_one():
+    inventory = {"a": [H100, CPU], "b": [POCL], "alias": [H100]}
+    assert select_devices(inventory, ["auto"]) == {"a": [H100], "b": [POCL], "alias": []}
+
+
+def test_a_device_that_is_not_there_is_refused():
+    with pytest.raises(UserError, match=r"no device matches 'gpus'\. Did you mean 'gpu'"):
+        select_devices({"": [H100]}, ["gpus"])

@@ -1,0 +1,120 @@
+"""A user's project in a temporary folder, run through the real workflow."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import psutil
+import yaml
+
+from clgauge.archive.store import archive_files, read_archive
+
+ROOT = Path(__file__).parents[1]
+BENCHMARKS = ROOT / "tests" / "workflow" / "benchmarks"
+SNAKEMAKE = [sys.executable, "-m", "snakemake"]
+CLGAUGE = [sys.executable, "-m", "clgauge"]
+# Stops after the summary, for tests that have no use for the seconds that a report takes.
+NO_REPORT = ("summarise",)
+_MARK = "CLGAUGE_TEST_PROJECT"
+
+
+def _fail(problem):
+    raise problem
+
+
+class Project:
+    def __init__(self, folder, **grids):
+        self.folder = folder
+        self.archive = folder / "results" / "archive"
+        shutil.copytree(BENCHMARKS, folder / "benchmarks", ignore=shutil.ignore_patterns("__pycache__"))
+        self.set_suite(**grids)
+        self.write(
+            "config/config.yaml", "suite: suite.yaml\ndevices: auto\nformats: [html]\npublished: false\n"
+        )
+        # The mark finds this project's processes, wherever they have been adopted.
+        self.env = os.environ | {_MARK: uuid.uuid4().hex}
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def set_suite(self, **grids):
+        self.write("suite.yaml", yaml.safe_dump({"benchmarks": grids}, sort_keys=False))
+
+    def command(self, *arguments, **settings):
+        config = ["--config", *(f"{key}={value}" for key, value in settings.items())] if settings else []
+        where = ["--snakefile", ROOT / "Snakefile", "--directory", self.folder, "--cores", "1"]
+        return [*SNAKEMAKE, *where, *arguments, *config]
+
+    def start(self, *arguments, **settings):
+        return self.launch(self.command(*arguments, **settings))
+
+    def launch(self, command):
+        return Started(command, self.folder, self.env)
+
+    def run(self, *arguments, status=0, **settings):
+        """What the workflow printed."""
+        return self.start(*arguments, **settings).finish(status)
+
+    def clgauge(self, *arguments, status=0):
+        return self.launch([*CLGAUGE, *arguments]).finish(status)
+
+    def rows(self):
+        rows = [row for table in read_archive(self.archive, _fail) for row in table.to_pylist()]
+        return sorted(rows, key=lambda row: row["time"])
+
+    def files(self):
+        return {path: path.read_bytes() for path in archive_files(self.archive)}
+
+    def processes(self):
+        return [
+            process
+            for process in psutil.process_iter(["environ", "cmdline", "status", "ppid"])
+            if (process.info["environ"] or {}).get(_MARK) == self.env[_MARK]
+            and process.info["status"] != psutil.STATUS_ZOMBIE
+        ]
+
+    def worker(self):
+        return next((p for p in self.processes() if "clgauge.measure.worker" in p.info["cmdline"]), None)
+
+
+class Started:
+    """A command in a session of its own, as a terminal would start it."""
+
+    def __init__(self, command, folder, env):
+        self._output = bytearray()
+        self.process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        os.set_blocking(self.process.stdout.fileno(), False)
+
+    def output(self):
+        self._output += self.process.stdout.read() or b""
+        return self._output.decode()
+
+    def finish(self, status=0):
+        wait_until(lambda: self.output() is None or self.process.poll() is not None, 240)
+        with self.process:
+            output = self.output()
+        assert status is None or self.process.returncode == status, output
+        return output
+
+
+def wait_until(condition, limit_s=90):
+    deadline = time.monotonic() + limit_s
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return outcome

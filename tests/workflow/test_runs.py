@@ -1,0 +1,164 @@
+"""The plain path through the real workflow, on the real device."""
+
+import itertools
+import json
+import shutil
+import time
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from projects import NO_REPORT, Project, wait_until
+
+GRIDS = {
+    "steady": {"addend": [1, 2]},
+    "bandwidth": {"op": ["copy"], "pattern": ["linear"], "working_set": ["1 MiB"]},
+}
+OUTPUTS = ("results/summary.parquet", "results/summary.csv", "results/findings.json", "reports/index.html")
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("runs") / "a 'folder' $HOME", **GRIDS)
+    return SimpleNamespace(project=project, output=project.run(formats="[html,pdf]"))
+
+
+@pytest.fixture
+def project(first_run, tmp_path):
+    """A copy of the first run's archive, without its receipts and without .snakemake."""
+    project = Project(tmp_path, **GRIDS)
+    shutil.copytree(first_run.project.archive, project.archive)
+    return project
+
+
+def points(rows):
+    return [(row["benchmark"], json.loads(row["params"]).get("addend"), row["label"]) for row in rows]
+
+
+def test_a_run_ends_in_a_summary_both_reports_and_a_table(first_run):
+    folder = first_run.project.folder
+    summary = pd.read_csv(folder / "results/summary.csv")
+    assert sorted(summary.benchmark) == ["bandwidth", "steady", "steady"]
+    assert set(summary.status) == {"ok"}
+    assert (summary.value > 0).all()
+    assert summary.device[0] in json.loads((folder / "results/findings.json").read_text())[0]["device"]
+    assert (folder / "reports/report.pdf").read_bytes().startswith(b"%PDF")
+    before, closing = first_run.output.split("[2/2] bandwidth")
+    assert "To measure: 3 of 3 points, in about" in before
+    assert "steady, at best" in closing
+    assert "Points: 3 ok. Faults: 0." in closing
+    assert f"Report: {folder}/reports/index.html" in closing
+
+
+def test_a_second_run_measures_and_rebuilds_nothing_and_still_shows_its_table(first_run):
+    project = first_run.project
+    files = project.files()
+    written = [(project.folder / name).stat().st_mtime_ns for name in OUTPUTS]
+
+    assert "Nothing to be done" in project.run("-n", formats="[html,pdf]")
+    output = project.run(formats="[html,pdf]")
+
+    assert project.files() == files
+    assert [(project.folder / name).stat().st_mtime_ns for name in OUTPUTS] == written
+    assert "Nothing to measure: all 3 points" in output
+    assert "steady, at best" in output
+
+
+def test_report_settings_and_the_archives_files_decide_what_is_rebuilt(first_run):
+    project = first_run.project
+    retitled = project.run("-n", formats="[html,pdf]", title="Another")
+    assert "rule report:" in retitled
+    assert "rule summarise:" not in retitled
+
+    project.write("results/archive/stray.parquet", "not one of ours")
+    try:
+        output = project.run(*NO_REPORT)
+        assert "stray.parquet: is foreign" in output
+        assert (project.archive / "stray.parquet").exists()
+    finally:
+        (project.archive / "stray.parquet").unlink()
+
+
+def test_only_a_value_added_to_a_grid_is_measured(project):
+    old = project.files()
+    project.set_suite(**GRIDS | {"steady": {"addend": [1, 7, 2]}})
+
+    assert project.run("-n").count("rule measure:") == 1
+    project.run("--until", "measure")
+
+    assert points(project.rows()[3:]) == [("steady", 7, "default")]
+    assert old.items() <= project.files().items()
+
+
+def test_an_edited_kernel_measures_its_benchmark_again_and_a_new_label_everything(project):
+    old = project.files()
+    with (project.folder / "benchmarks/steady.cl").open("a") as kernel:
+        kernel.write("// edited\n")
+
+    project.run("--until", "measure")
+    assert points(project.rows()[3:]) == [("steady", 1, "default"), ("steady", 2, "default")]
+
+    project.run("--until", "measure", label="1.10")
+    assert points(project.rows()[5:]) == [
+        ("steady", 1, "1.10"),
+        ("steady", 2, "1.10"),
+        ("bandwidth", None, "1.10"),
+    ]
+    assert old.items() <= project.files().items()
+
+
+def test_without_a_device_the_message_says_what_to_install_and_an_archive_still_gives_a_report(project):
+    (project.folder / "no-drivers").mkdir()
+    project.env |= {"OCL_ICD_VENDORS": str(project.folder / "no-drivers"), "OCL_ICD_FILENAMES": ""}
+
+    assert "pocl-opencl-icd" in project.run()
+    assert project.rows()[0]["driver"] in (project.folder / "reports/index.html").read_text()
+
+    shutil.rmtree(project.archive)
+    output = project.run(status=1)
+    assert "No OpenCL device was found. Install" in output
+    assert "Traceback" not in output
+
+
+def test_a_misspelt_setting_is_refused_before_anything_runs(tmp_path):
+    project = Project(tmp_path, **GRIDS)
+    project.write("mine.yaml", "label: x\ntime_limt: 8h\n")
+    output = project.run("--configfile", "mine.yaml", status=1)
+    assert "mine.yaml, line 2: 'time_limt' is not a setting. Did you mean 'time_limit'?" in output
+    assert "Traceback" not in output
+    assert not (tmp_path / "results").exists()
+
+
+def test_rounds_are_interleaved_and_two_pipelines_take_turns_under_any_cores(tmp_path):
+    one = Project(tmp_path / "one", steady={"addend": [1, 2, 3]}, faulty={"fault": ["none"]})
+    other = Project(tmp_path / "other", steady={})
+    runs = [one.start("--cores", "4", "--until", "measure", repeats=2)]
+    wait_until(one.worker)
+    runs.append(other.start("--cores", "4", "--until", "measure"))
+
+    workers = set()
+    while any(run.process.poll() is None for run in runs):
+        processes = one.processes() + other.processes()
+        now = [p for p in processes if "clgauge.measure.worker" in p.info["cmdline"]]
+        # A compiler that the driver forks looks like its worker for a moment.
+        now = [p for p in now if p.info["ppid"] not in {worker.pid for worker in now}]
+        assert sum(p.is_running() for p in now) <= 1
+        workers.update(p.pid for p in now)
+        time.sleep(0.1)
+
+    assert "Waiting: another clgauge run is using this host" in runs[1].finish()
+    assert "8 of 8 points in 2 rounds" in runs[0].finish()
+    jobs = [job for job, _ in itertools.groupby((row["round"], row["benchmark"]) for row in one.rows())]
+    assert jobs == [(0, "steady"), (0, "faulty"), (1, "steady"), (1, "faulty")]
+    assert len(workers) >= 5
+
+
+def test_a_time_limit_stops_in_order_and_still_reports(tmp_path):
+    project = Project(tmp_path, steady={"addend": list(range(1, 1201))})
+    output = project.run(time_limit="7s")
+    rows = project.rows()
+    assert 0 < len(rows) < 1200
+    assert {row["status"] for row in rows} == {"ok"}
+    assert f"The time limit was reached. Not measured: {1200 - len(rows):,} points." in output
+    assert (tmp_path / "reports/index.html").exists()

@@ -1,0 +1,16 @@
+"""Finds the archive that a user means."""
+
+from pathlib import Path
+
+from clgauge import layout
+from clgauge.errors import UserError
+
+
+def find_archive(folder: Path) -> Path:
+    """The archive in a project's folder or in its results folder, or else the folder itself."""
+    for candidate in (folder / layout.ARCHIVE, folder / layout.ARCHIVE.name, folder):
+        if candidate.is_dir():
+            return candidate
+    raise UserError(
+        f"{folder}: is not a folder. Name a project's folder, or an archive like {layout.ARCHIVE}."
+    )
