@@ -91,6 +91,14 @@ def test_above_the_bus_a_small_set_is_cache_and_a_large_one_is_unexplained():
     assert (large.flags, large.level) == ({"above_ceiling"}, "")
 
 
+def test_zero_copy_explains_a_rate_above_the_link_and_is_no_headline():
+    params = {"direction": "to_host", "memory": "mapped"}
+    device = replace(H100, pcie_generation=5, pcie_lanes=16)
+    run = run_of([imported_row("transfer", params, 1_703, device=device, flags=["zero_copy"])])
+    assert run.points[0].fraction > 20 and run.points[0].flags == {"imported", "zero_copy"}
+    assert headlines(run) == []
+
+
 def test_an_impossible_imported_figure_is_no_headline():
     run = run_of([imported_row("bandwidth", {"op": "read", "pattern": "linear"}, 5_000, device=H100)])
     assert run.points[0].flags == {"imported", "above_ceiling"}

@@ -154,7 +154,7 @@ def test_each_device_is_compared_with_itself():
         ("drivr=580", "Did you mean 'driver'"),
         ("driver=", "exactly one value"),
         ("driver=470", "driver=580.178.04"),
-        ("archive=nowhere", "not a folder"),
+        ("archive=nowhere", "is not a folder"),
         ("empty", "holds no measurements"),
         ("others", "no device in common"),
     ],

@@ -26,7 +26,7 @@ ROOFS = [fp32(60_000), stream(GIB, 3_000)]
     [
         (
             "transfer",
-            ["with pinned memory", "9.4 times as fast as pageable", "SVM memory is zero copy", "memcpy"],
+            ["With pinned memory", "9.4 times as fast as pageable", "SVM memory is zero copy", "memcpy"],
         ),
         ("local_memory", ["of the 33,454 GB/s ceiling", "32 times slower than stride 1"]),
         ("launch", ["20.0 µs", "launches/s"]),

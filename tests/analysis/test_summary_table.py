@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from analysed import TABLES, fp32, operation, run_of, stream, summary_of
 
-from clgauge.analysis import export
+from clgauge.analysis import export, points
 from clgauge.analysis.runs import all_runs, newest_runs
 from clgauge.analysis.summary import load, summarise
 from clgauge.archive.store import archive_files
@@ -92,13 +92,13 @@ def test_load_takes_an_archive_or_its_project_and_the_project_s_vendor_rows(tmp_
     (tmp_path / "vendor/mine.csv").write_text("device_name,memory_gb_s\nUnlisted GPU,100\n")
     for path in (tmp_path, tmp_path / "results", str(tmp_path / "results/archive")):
         assert load(path).fraction.tolist() == [pytest.approx(0.9)]
-    with pytest.raises(UserError, match="nowhere is not a folder"):
+    with pytest.raises(UserError, match="nowhere.* is not a folder"):
         load(tmp_path / "nowhere")
 
 
 @pytest.mark.parametrize("files", [[], [full_run()[::20]]])
 def test_the_parquet_file_gives_back_the_same_runs(tmp_path, monkeypatch, files):
-    monkeypatch.setattr(export, "_BATCH", 7)
+    monkeypatch.setattr(points, "BATCH_ROWS", 7)
     summary = summary_of(*files)
     export.write_summary(summary, tmp_path / "s.parquet", tmp_path / "s.csv")
     stored = pd.read_parquet(tmp_path / "s.parquet")
@@ -122,7 +122,7 @@ def test_text_stays_text_in_the_csv(tmp_path, text):
     for name in ("s.csv", "again.csv"):
         with (tmp_path / name).open(newline="") as file:
             (line,) = csv.DictReader(file)
-        assert (line["label"], line["device"], line["temperature_c"]) == (f"'{text}", f"'{text}", "-5.0")
+        assert (line["label"], line["device"], line["temperature_c"]) == (f"'{text}", f"'{text}", "-5")
     assert pd.read_parquet(tmp_path / "s.parquet").label.tolist() == [text]
 
 

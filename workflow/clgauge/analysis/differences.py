@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import median_low
 
 from clgauge.analysis.flags import LAUNCH_BOUND
-from clgauge.analysis.points import Point
+from clgauge.analysis.points import Point, parsed
 from clgauge.archive.rows import canonical
 from clgauge.device import Device
 
@@ -57,9 +58,13 @@ def series(points: Iterable[Point], *axes: str) -> list[list[Point]]:
     """Groups of points that differ only in these axes, the largest group first."""
     groups: dict[tuple[str, str], list[Point]] = {}
     for point in points:
-        rest = {axis: value for axis, value in point.params.items() if axis not in axes}
-        groups.setdefault((canonical(rest), point.pinned_json), []).append(point)
+        groups.setdefault((_without(point.params_json, axes), point.pinned_json), []).append(point)
     return sorted(groups.values(), key=len, reverse=True)
+
+
+@lru_cache(maxsize=16384)
+def _without(params_json: str, axes: tuple[str, ...]) -> str:
+    return canonical({axis: value for axis, value in parsed(params_json).items() if axis not in axes})
 
 
 def gains(

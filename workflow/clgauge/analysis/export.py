@@ -6,39 +6,35 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 from clgauge.analysis.findings import findings
 from clgauge.analysis.fleet import slow_twins
+from clgauge.analysis.points import batches
 from clgauge.analysis.runs import Run
 
-# Rows written at a time, which bounds the memory that a large summary needs.
-_BATCH = 20_000
 # A spreadsheet takes a cell that starts with one of these for a formula.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_START = r"^([=+\-@\t\r])"
 
 
 def write_summary(summary: pd.DataFrame, parquet_path: Path, csv_path: Path) -> None:
     parquet_path.parent.mkdir(parents=True, exist_ok=True)
-    inferred = pa.Schema.from_pandas(summary.head(0), preserve_index=False)
-    schema = pa.schema(
-        field.with_type(pa.string()) if field.type == pa.null() else field for field in inferred
-    )
+    schema = _schema(summary)
     with pq.ParquetWriter(parquet_path, schema, compression="zstd") as writer:
-        for batch in _batches(summary):
-            writer.write_table(pa.Table.from_pandas(batch, schema, preserve_index=False))
+        for table in _tables(summary, schema):
+            writer.write_table(table)
     write_csv(summary, csv_path)
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Text stays text in a spreadsheet. The device's facts, kilobytes a row, are left to the Parquet file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for index, batch in enumerate(_batches(frame.drop(columns="device_facts", errors="ignore"))):
-            guarded = {
-                str(name): column.map(_as_text) for name, column in batch.items() if column.dtype.kind == "O"
-            }
-            batch.assign(**guarded).to_csv(file, header=index == 0, index=False, lineterminator="\r\n")
+    schema = pa.schema(field for field in _schema(frame) if field.name != "device_facts")
+    with path.open("wb") as file, pyarrow.csv.CSVWriter(file, schema) as writer:
+        for table in _tables(frame, schema):
+            writer.write_table(pa.table(list(map(_as_text, table.columns)), schema=schema))
 
 
 def write_findings(runs: Sequence[Run], path: Path) -> None:
@@ -62,10 +58,17 @@ def write_findings(runs: Sequence[Run], path: Path) -> None:
     )
 
 
-def _batches(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    for start in range(0, len(frame) or 1, _BATCH):
-        yield frame.iloc[start : start + _BATCH]
+def _schema(frame: pd.DataFrame) -> pa.Schema:
+    types = {"category": pa.dictionary(pa.int32(), pa.string()), "object": pa.string(), "str": pa.string()}
+    inferred = pa.Schema.from_pandas(frame.head(0), preserve_index=False)
+    return pa.schema((field.name, types.get(frame[field.name].dtype.name, field.type)) for field in inferred)
 
 
-def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+def _tables(frame: pd.DataFrame, schema: pa.Schema) -> Iterator[pa.Table]:
+    return (pa.Table.from_pandas(batch, schema, preserve_index=False, nthreads=1) for batch in batches(frame))
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return (
+        pc.replace_substring_regex(column, _FORMULA_START, r"'\1") if column.type == pa.string() else column
+    )

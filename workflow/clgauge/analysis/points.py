@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cache, lru_cache
@@ -12,16 +12,19 @@ from typing import Any
 
 import pandas as pd
 
-from clgauge.analysis.flags import ABOVE_CEILING
+from clgauge.analysis.flags import ABOVE_CEILING, ZERO_COPY
 from clgauge.archive.rows import Status
 from clgauge.statistics import Interval
 from clgauge.units import lower_is_better
 
+BATCH_ROWS = 20_000
+
 Json = Mapping[str, Any]
-_parse = lru_cache(maxsize=16384)(json.loads)
+# Equal texts share one mapping, so it must not be changed.
+parsed: Callable[[str], Json] = lru_cache(maxsize=16384)(json.loads)
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True)
 class Point:
     """One row of the summary, or several rounds of it pooled. Only an `ok` point has a value."""
 
@@ -43,17 +46,17 @@ class Point:
     high: float
     unit: str
     samples: int
-    ceiling: float | None = None
-    ceiling_source: str = ""
-    fraction: float | None = None
+    ceiling: float | None
+    ceiling_source: str
+    fraction: float | None
     flags: frozenset[str]
-    level: str = ""
-    ceiling_formula: str = ""
-    per_clock: float | None = None
+    level: str
+    ceiling_formula: str
+    per_clock: float | None
     clock_mhz: float | None
     power_w: float | None
     temperature_c: float | None
-    work_per_joule: float | None = None
+    work_per_joule: float | None
     host_timed: bool
     pinned_json: str
     details_json: str
@@ -95,7 +98,7 @@ class Point:
     @property
     def sound(self) -> bool:
         """Whether the figure may be quoted as what the device delivers."""
-        return self.ok and ABOVE_CEILING not in self.flags
+        return self.ok and ABOVE_CEILING not in self.flags and ZERO_COPY not in self.flags
 
     @property
     def interval(self) -> Interval:
@@ -109,12 +112,8 @@ class Point:
         return self.interval
 
     def has(self, **params: object) -> bool:
-        """Whether these axes have these values. A tuple stands for any of its members."""
-        own = self.params
-        return all(
-            own.get(axis) in wanted if isinstance(wanted, tuple) else own.get(axis) == wanted
-            for axis, wanted in params.items()
-        )
+        """Whether these axes have these values."""
+        return params.items() <= self.params.items()
 
 
 _FIELDS = {field.name.removesuffix("_json"): field for field in fields(Point)[:-1]}
@@ -127,12 +126,6 @@ _DTYPES: dict[object, Any] = {
 }
 
 
-def parsed(text: str) -> Json:
-    """Equal texts share one mapping, so it must not be changed."""
-    mapping: Json = _parse(text)
-    return mapping
-
-
 def to_frame(points: Sequence[Point]) -> pd.DataFrame:
     """Text columns hold shared objects: a million copies of a device's facts would fill the memory."""
     columns = {}
@@ -141,23 +134,33 @@ def to_frame(points: Sequence[Point]) -> pd.DataFrame:
         if name == "flags":
             cells = list(map(_flags_text, cells))
         columns[name] = pd.Series(cells, dtype=_DTYPES.get(field.type, object))
-    columns["device_facts"] = columns["device_facts"].astype("category")
+    # astype("category") would copy every row's text on the way.
+    facts = {text: code for code, text in enumerate(dict.fromkeys(columns["device_facts"]))}
+    codes = [facts[point.device_facts] for point in points]
+    columns["device_facts"] = pd.Series(pd.Categorical.from_codes(codes, pd.Index(list(facts), dtype=object)))
     return pd.DataFrame(columns, copy=False)
 
 
 def from_frame(frame: pd.DataFrame) -> Iterator[Point]:
-    columns = []
-    for name, field in _FIELDS.items():
-        cells = frame[name].tolist()
-        if name == "flags":
-            cells = list(map(flag_set, cells))
-        elif field.type == float | None:
-            cells = [None if math.isnan(cell) else cell for cell in cells]
-        elif field.type is str and name != "key":
-            cells = list(map(sys.intern, cells))
-        columns.append(cells)
-    names = [field.name for field in _FIELDS.values()]
-    return (Point(**dict(zip(names, cells, strict=True))) for cells in zip(*columns, strict=True))
+    for batch in batches(frame):
+        yield from map(Point, *(_cells(batch[name], field.type) for name, field in _FIELDS.items()))
+
+
+def batches(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """At least one. Converting a batch at a time bounds the memory that a large summary needs."""
+    for start in range(0, len(frame) or 1, BATCH_ROWS):
+        yield frame.iloc[start : start + BATCH_ROWS]
+
+
+def _cells(column: "pd.Series[Any]", kind: object) -> list[Any]:
+    if kind is datetime:
+        return list(pd.DatetimeIndex(column).to_pydatetime())
+    cells = column.tolist()
+    if kind == frozenset[str]:
+        return list(map(flag_set, cells))
+    if kind == float | None:
+        return [None if math.isnan(cell) else cell for cell in cells]
+    return list(map(sys.intern, cells)) if kind is str else cells
 
 
 @cache

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from statistics import median, stdev
 
 from clgauge.analysis.flags import NOISY
-from clgauge.analysis.points import Point
+from clgauge.analysis.points import Point, parsed
 from clgauge.archive.rows import FAULTS, Status
 from clgauge.statistics import NOISY_WIDTH, Interval
 
@@ -21,14 +22,15 @@ def pooled_points(rows: Sequence[Point]) -> list[Point]:
     for row in rows:
         if row.source_hash == newest[row.benchmark]:
             rounds.setdefault(row.identity, []).append(row)
-    return [_pool(rounds[identity]) for identity in sorted(rounds, key=lambda key: _order(rounds[key][0]))]
+    return [_pool(rounds[identity]) for identity in sorted(rounds, key=_order)]
 
 
-def _order(point: Point) -> tuple[str, list[tuple[str, float, str]]]:
-    settings = (*point.params.items(), *point.pinned.items())
-    return point.benchmark, [
+@lru_cache(maxsize=16384)
+def _order(identity: tuple[str, str, str]) -> tuple[str, list[tuple[str, float, str]]]:
+    benchmark, params, pinned = identity
+    return benchmark, [
         (name, value, "") if isinstance(value, int | float) else (name, 0, str(value))
-        for name, value in settings
+        for name, value in (*parsed(params).items(), *parsed(pinned).items())
     ]
 
 

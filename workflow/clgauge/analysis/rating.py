@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from clgauge.analysis.ceilings import Ceiling, ceiling_for, operations_per_result
 from clgauge.analysis.differences import HOST_BENCHMARKS
-from clgauge.analysis.flags import ABOVE_CEILING, CACHE, CEILING_TOLERANCE
+from clgauge.analysis.flags import ABOVE_CEILING, CACHE, CEILING_TOLERANCE, ZERO_COPY
 from clgauge.analysis.points import Point, flag_set
 from clgauge.analysis.pooling import pooled_points
 from clgauge.analysis.residency import IN_CACHE, Residency, residency
@@ -44,7 +44,7 @@ def _rate(point: Point, limits: Limits, memory: Residency) -> None:
     if ceiling:
         point.ceiling, point.fraction = ceiling.value, point.value / ceiling.value
         point.ceiling_source, point.ceiling_formula = sys.intern(ceiling.source), sys.intern(ceiling.formula)
-    if too_fast:
+    if too_fast and ZERO_COPY not in point.flags:
         point.flags = flag_set(",".join([*point.flags, CACHE if point.level == IN_CACHE else ABOVE_CEILING]))
     point.per_clock = _per_clock(point, limits)
     if point.power_w and not lower_is_better(point.unit) and point.details.get("peak"):

@@ -1,12 +1,14 @@
 """A run is what one tool measured on one device, under one driver and one label."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 
 import pandas as pd
 
-from clgauge.analysis.points import Point, from_frame
+from clgauge.analysis.points import Json, Point, from_frame
 from clgauge.analysis.pooling import pooled_points
 from clgauge.analysis.vendor import Limits, VendorTables
 from clgauge.archive.rows import NATIVE
@@ -33,8 +35,12 @@ class Run:
         return list(self._by_benchmark)
 
     def of(self, benchmark: str, /, **params: object) -> list[Point]:
-        """A benchmark's points of any status, narrowed as by Point.has."""
-        return [point for point in self._by_benchmark.get(benchmark, ()) if point.has(**params)]
+        """A benchmark's points of any status with these params. A tuple stands for any of its members."""
+        found = self._by_benchmark.get(benchmark, [])
+        for axis, wanted in params.items():
+            choices = wanted if isinstance(wanted, tuple) else (wanted,)
+            found = [entry for entry in found if entry[0].get(axis) in choices]
+        return [point for _, point in found]
 
     def sound(self, benchmark: str, /, **params: object) -> list[Point]:
         return [point for point in self.of(benchmark, **params) if point.sound]
@@ -47,16 +53,16 @@ class Run:
         return {point.identity: point for point in self.points}
 
     @cached_property
-    def _by_benchmark(self) -> dict[str, list[Point]]:
-        groups: dict[str, list[Point]] = {}
+    def _by_benchmark(self) -> dict[str, list[tuple[Json, Point]]]:
+        groups: dict[str, list[tuple[Json, Point]]] = {}
         for point in self.points:
-            groups.setdefault(point.benchmark, []).append(point)
+            groups.setdefault(point.benchmark, []).append((point.params, point))
         return groups
 
 
 def all_runs(summary: pd.DataFrame, tables: VendorTables) -> list[Run]:
     """Oldest first."""
-    runs = [_run(rows, tables) for _, rows in summary.groupby(RUN_COLUMNS)]
+    runs = [_run(rows, tables) for rows in rows_by_run(from_frame(summary))]
     return sorted(runs, key=lambda run: run.time)
 
 
@@ -68,8 +74,15 @@ def newest_runs(summary: pd.DataFrame, tables: VendorTables) -> list[Run]:
     return sorted(runs, key=lambda run: (run.imported, run.device.is_cpu, run.device.name, run.device.id))
 
 
-def _run(summary_rows: pd.DataFrame, tables: VendorTables) -> Run:
-    rows = list(from_frame(summary_rows))
+def rows_by_run(rows: Iterable[Point]) -> list[list[Point]]:
+    groups: dict[tuple[str, ...], list[Point]] = {}
+    run_of = attrgetter(*RUN_COLUMNS)
+    for row in rows:
+        groups.setdefault(run_of(row), []).append(row)
+    return [groups[run] for run in sorted(groups)]
+
+
+def _run(rows: Sequence[Point], tables: VendorTables) -> Run:
     last = max(rows, key=lambda row: (row.time, row.key))
     device = Device.from_json(last.device_facts)
     return Run(device, tables.limits(device), last.label, last.time, last.tool, pooled_points(rows))

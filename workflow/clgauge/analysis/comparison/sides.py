@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from clgauge.analysis.runs import Run, all_runs
-from clgauge.analysis.summary import find_archive, summarise
+from clgauge.analysis.summary import summarise
 from clgauge.analysis.vendor import VendorTables
+from clgauge.archive.location import find_archive
 from clgauge.errors import UserError, suggestion
 
 _MATCHERS: dict[str, Callable[[Run, str], bool]] = {

@@ -14,18 +14,21 @@ from clgauge.analysis.runs import Run
 __all__ = ["FIVE_QUESTIONS", "Finding", "findings"]
 
 FIVE_QUESTIONS = ("texture", "vector_width", "reduction", "bandwidth", "arithmetic")
-_MODULES = {module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")}
+_MODULES = {module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")} - {
+    "generic"
+}
 
 
 def findings(run: Run) -> list[Finding]:
     """One for each benchmark that the run holds, the five questions first."""
     first = [name for name in FIVE_QUESTIONS if name in run.benchmarks]
-    return [_finding(run, name) for name in dict.fromkeys([*first, *run.benchmarks])]
+    names = dict.fromkeys([*first, *run.benchmarks])
+    # Another tool's own tests are nobody's kernel, so the generic finding has nothing to say of them.
+    return [_finding(run, name) for name in names if name in _MODULES or not run.imported]
 
 
 def _finding(run: Run, benchmark: str) -> Finding:
-    own = benchmark in _MODULES - {"generic"}
-    module = importlib.import_module(f"{__name__}.{benchmark}") if own else None
+    module = importlib.import_module(f"{__name__}.{benchmark}") if benchmark in _MODULES else None
     points = run.of(benchmark)
     evidence = Evidence()
     if any(point.ok for point in points):

@@ -89,8 +89,8 @@ def _against_table(run: Run, table: Sequence[Instruction], evidence: Evidence) -
     agreeing = evidence.figures["within_5_percent_of_table"] = len(judged) - len(apart)
     evidence.figures["listed_in_table"] = len(judged)
     text = (
-        f"Of the 32-bit operations that the {run.limits.architecture} table lists, "
-        f"{agreeing} of {len(judged)} {'is' if agreeing == 1 else 'are'} within {AGREEMENT:.0%} of it"
+        f"Against the 32-bit rates of the {run.limits.architecture} table, "
+        f"{agreeing} of {len(judged)} {'is' if agreeing == 1 else 'are'} within {AGREEMENT:.0%}"
     )
     if not apart:
         return text

@@ -59,9 +59,10 @@ def _no_dram(run: Run, evidence: Evidence) -> str:
     source = "comes from a cache" if largest.level == IN_CACHE else "may come from a cache"
     if CACHE in largest.flags:
         source = _not_from_the_bus(largest)
+    needed = format_size(beyond_caches(run.device, run.limits))
     return (
-        f"there is no DRAM figure without a working set of {format_size(beyond_caches(run.device, run.limits))} "
-        f"or more: the {rate(largest)} at {format_size(size_of(largest))} {source}"
+        f"there is no DRAM figure without a working set of {needed} or more: "
+        f"the {rate(largest)} at {format_size(size_of(largest))} {source}"
     )
 
 
