@@ -124,7 +124,7 @@ class RunsOfEntries:
     def run_for(
         self, backend: str, platform: str, name: str, driver: str, metric: tuple[str, str]
     ) -> LoggedRun:
-        device = (backend, platform, name, driver)
+        device = tuple(text.strip().lower() for text in (backend, platform, name, driver))
         if device not in self._current or metric in self._current[device][1]:
             self.runs.append(LoggedRun(backend=backend, platform=platform, name=name, driver=driver))
             self._current[device] = (self.runs[-1], set())

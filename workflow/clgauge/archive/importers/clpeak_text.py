@@ -62,7 +62,7 @@ class _Reader:
             self._add(
                 run, (f"{precision[1]} precision compute", "gflops"), "", f"[unsupported] {precision[0][:-1]}"
             )
-        elif name.lower() == "kernel launch latency":
+        elif name.lower() == "kernel launch latency" and value:
             self._section = None
             self._add(run, (name, "us"), "dispatch", value.removesuffix(" us"))
         elif name.lower() == "driver version":

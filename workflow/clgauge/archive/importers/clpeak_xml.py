@@ -14,9 +14,9 @@ def read(path: Path, text: str) -> Log | None:
     root, closed = _parse(path, text.lstrip())
     if root is None:
         return clpeak.log([], ends_early=True)
-    runs = [_format_2_run(run, closed) for run in root.iter("run")]
-    for platform in root.iter("platform"):
-        runs += [_version_1_run(platform, device, closed) for device in platform.iter("device")]
+    runs = [_format_2_run(run, closed) for run in root.findall("run")]
+    for platform in root.findall("platform"):
+        runs += [_version_1_run(platform, device, closed) for device in platform.findall("device")]
     return clpeak.log(runs, root not in closed, root.get("clpeak_version", ""))
 
 
@@ -68,7 +68,7 @@ def _format_2_run(element: Element, closed: set[Element]) -> LoggedRun:
         name=element.get("device", ""),
         driver=element.get("driver", ""),
     )
-    for fact in element.iter("prop"):
+    for fact in element.findall("prop"):
         clpeak.note_property(run, fact.get("name", ""), fact.get("value", ""))
     run.readings += [
         clpeak.reading(
@@ -79,7 +79,7 @@ def _format_2_run(element: Element, closed: set[Element]) -> LoggedRun:
             status=metric.get("status", ""),
             reason=metric.get("reason", ""),
         )
-        for test in element.iter("test")
+        for test in element.findall("category/test")
         for metric in test.findall("metric")
         if metric in closed
     ]

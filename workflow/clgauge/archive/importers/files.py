@@ -33,6 +33,7 @@ _MAX_TEXT = 300
 _STRUCTURED = (clpeak_xml.read, clpeak_json.read)
 _PRINTED = (clpeak_text.read, opencl_benchmark.read, babelstream.read)
 _CPU_NAME = re.compile(r"\b(cpu|apu|processor|epyc|ryzen|xeon|pthread|llvmpipe)\b|core\(tm\)", re.IGNORECASE)
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PATH = re.compile(r"""(?<![^\s'"(=])(?:~?/|[A-Za-z]:[\\/]|\\\\)[^\s'")]+""")
 
 
@@ -47,7 +48,7 @@ class ImportedFile:
 
 def read_file(path: Path) -> ImportedFile:
     """Raises UserError for a file that is too large, damaged, of no known format, or without figures."""
-    logs = _logs(path, read_text(path, MAX_BYTES))
+    logs = _logs(path, _TERMINAL_COLOUR.sub("", read_text(path, MAX_BYTES)))
     if not logs:
         raise UserError(
             f"{path}: holds no results of clpeak, OpenCL-Benchmark or BabelStream. "

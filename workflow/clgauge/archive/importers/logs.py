@@ -50,7 +50,7 @@ class LoggedRun:
 
     @property
     def is_opencl(self) -> bool:
-        return self.backend.lower() == "opencl"
+        return self.backend.strip().lower() == "opencl"
 
 
 @dataclass
