@@ -1,22 +1,39 @@
 """Builds the report from a summary."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from clgauge.analysis.findings import findings
-from clgauge.analysis.headlines import headlines
-from clgauge.analysis.runs import newest_runs
+from clgauge.analysis.export import write_csv
 from clgauge.analysis.vendor import VendorTables
-from clgauge.analysis.wording import rate_and_share
-from clgauge.report.document import Definitions, Masthead, Page, Section, Span, Warnings
+from clgauge.analysis.wording import counted
+from clgauge.report import naming
+from clgauge.report.contents import Contents, choose_contents
+from clgauge.report.document import Masthead, Page, Span
 from clgauge.report.folder import SiteFolder
 from clgauge.report.options import ReportOptions
+from clgauge.report.pages.benchmark import benchmark_pages
+from clgauge.report.pages.device import device_pages
+from clgauge.report.pages.fleet import devices_page
+from clgauge.report.pages.matrix import comparison_page
+from clgauge.report.pages.method import method_page
+from clgauge.report.pages.overview import overview_page
+from clgauge.report.pages.points import points_page
 from clgauge.report.pdf import write_pdf
 from clgauge.report.site import Site
 
 __all__ = ["ReportOptions", "publish"]
+
+_PDF = "report.pdf"
+_MENU = {
+    "Overview": naming.HOME,
+    "Devices": naming.DEVICES,
+    "Benchmarks": naming.BENCHMARKS,
+    "Comparison": naming.COMPARISON,
+    "Method": naming.METHOD,
+    "CSV": naming.SUMMARY_CSV,
+}
 
 
 def publish(
@@ -26,22 +43,46 @@ def publish(
     formats: Collection[str],
     folder: Path,
 ) -> None:
-    sections = [
-        Section(
-            run.device.name,
-            run.device.id,
-            [
-                Definitions([(each.title, rate_and_share(each.point)) for each in headlines(run)]),
-                Definitions([(each.question, each.answer) for each in findings(run)], "questions"),
-            ],
-        )
-        for run in newest_runs(summary, tables)
-    ]
-    page = Page("index.html", "Overview", [*[Warnings(options.warnings)] * bool(options.warnings), *sections])
-    masthead = Masthead(options.title, options.author, "", [Span("Overview", "index.html")])
-    if "html" in formats:
-        site_folder = SiteFolder(folder)
-        Site(masthead, site_folder).add(page)
+    """Write the site, the PDF or both into the folder."""
+    if not formats:
+        return
+    contents = choose_contents(summary, tables, options)
+    menu = _MENU | ({"PDF": _PDF} if "pdf" in formats else {})
+    masthead = Masthead(
+        options.title, options.author, _period(contents), [Span(*item) for item in menu.items()]
+    )
+    site_folder = SiteFolder(folder)
+    site = Site(masthead, site_folder) if "html" in formats else None
+    chapters = []
+    # Pages are written as they are made, so that a fleet's never lie in memory together.
+    for page in _pages(contents):
+        if site:
+            site.add(page)
+        if page.printed:
+            chapters.append(page)
+    if site:
+        write_csv(contents.summary, site_folder.claim(naming.SUMMARY_CSV))
         site_folder.remove_stale_files()
     if "pdf" in formats:
-        write_pdf(masthead, [page], folder / "report.pdf")
+        write_pdf(masthead, chapters, folder / _PDF)
+
+
+def _pages(contents: Contents) -> Iterator[Page]:
+    yield overview_page(contents)
+    for entry in contents.own:
+        yield from device_pages(contents, entry)
+    yield from map(points_page, contents.published)
+    yield comparison_page(contents)
+    yield from benchmark_pages(contents)
+    yield devices_page(contents)
+    yield method_page(contents)
+
+
+def _period(contents: Contents) -> str:
+    """From the archive and never from the clock, so that the same archive gives the same bytes."""
+    days = sorted({f"{entry.run.time:%Y-%m-%d}" for entry in contents.own})
+    if not days:
+        return ""
+    return (
+        f"{counted(len(contents.own), 'device')}, {days[0] if len(days) == 1 else f'{days[0]} to {days[-1]}'}"
+    )

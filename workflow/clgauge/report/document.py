@@ -103,7 +103,9 @@ class Region:
 @dataclass(frozen=True)
 class Scale:
     title: str
-    kind: Literal["linear", "log", "bytes", "binary", "count"] = "linear"
+    kind: Literal["linear", "plain", "count", "log", "binary", "bytes"] = (
+        "linear"  # only "linear" starts at 0
+    )
 
 
 @dataclass(frozen=True)

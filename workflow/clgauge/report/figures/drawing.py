@@ -21,6 +21,7 @@ from clgauge.sizes import format_size
 _MARKERS = {"●": "o", "■": "s", "▲": "^", "◆": "D", "▼": "v", "★": "*", "✚": "P", "": ""}
 _INK, _RULE, _BAND = "#4a5563", "#e3e7ec", "#f1f4f8"
 _MOST_TICKS = 7
+_EVEN = ("linear", "plain", "count")
 _STYLE: Any = {
     **{name: value for name, value in mpl.rcParamsDefault.items() if name != "backend"},
     "svg.fonttype": "none",
@@ -55,7 +56,7 @@ def draw(plot: Plot, fonts: str) -> str:
         axes = _axes()
         for artist in [*axes.lines, *axes.collections, *axes.patches, *axes.texts]:
             artist.remove()
-        axes.set_xscale("linear" if plot.x.kind in ("linear", "count") else "log")
+        axes.set_xscale("linear" if plot.x.kind in _EVEN else "log")
         axes.set_yscale("log" if plot.y.kind == "log" else "linear")
         xs = [x for curve in plot.curves for x in curve.x]
         axes.set_xlim(_graduate(axes.xaxis, plot.x, xs))
@@ -115,10 +116,11 @@ def _mark(axes: Axes, region: Region, number: int) -> None:
 def _graduate(axis: Axis, scale: Scale, values: Sequence[float]) -> tuple[float, float]:
     """Give the axis its title and ticks, and return its limits."""
     low, high = min(values), max(values)
-    if scale.kind in ("linear", "count"):
+    if scale.kind in _EVEN:
         counts = scale.kind == "count"
-        margin = (high - low or 1) * 0.04
-        low, high = (low - margin, high + margin) if counts else (min(low, 0), high * 1.06)
+        # A narrow range is widened, or mere noise would fill the plot.
+        margin = max((high - low) * 0.04, (abs(high) * 0.1 - (high - low)) / 2) or 1
+        low, high = (0, high * 1.06) if scale.kind == "linear" else (low - margin, high + margin)
         ticks = list(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=counts).tick_values(low, high))
     else:
         margin = max(high / low, 8) ** 0.04

@@ -1,0 +1,88 @@
+"""A device as the report presents it: its name, its pages, and its figures as links."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from clgauge.analysis import flags
+from clgauge.analysis.findings import Finding, findings
+from clgauge.analysis.headlines import Headline, headlines
+from clgauge.analysis.points import Point
+from clgauge.analysis.runs import Run
+from clgauge.analysis.wording import describe, figure, number
+from clgauge.report.document import Cell, Span
+from clgauge.report.naming import point_anchor
+
+# The others are said once for the whole device, or are no cause for doubt.
+_QUIET_FLAGS = {flags.IMPORTED, flags.CACHE}
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    run: Run  # the newest
+    name: str  # unique in the report
+    slug: str
+    earlier: Sequence[Run] = ()  # oldest first
+    published: bool = False
+
+    @property
+    def points_page(self) -> str:
+        return f"points/{self.slug}.html"
+
+    @property
+    def page(self) -> str:
+        """A published run is there for comparison only, so it has its points and no more."""
+        return self.points_page if self.published else f"devices/{self.slug}.html"
+
+    @property
+    def origin(self) -> str:
+        """What must be said wherever this device stands among others."""
+        if self.published:
+            return "published"
+        return f"{self.run.tool}, unchecked" if self.run.imported else ""
+
+    @property
+    def title(self) -> list[Span]:
+        return [Span(self.name, self.page), *([Span(self.origin, style="tag")] if self.origin else [])]
+
+    @cached_property
+    def headlines(self) -> dict[str, Headline]:
+        return {headline.id: headline for headline in headlines(self.run)}
+
+    @cached_property
+    def findings(self) -> dict[str, Finding]:
+        return {finding.benchmark: finding for finding in findings(self.run)}
+
+    def cite(self, point: Point, text: str = "") -> Span:
+        """A figure that leads to its interval, parameters, driver and source hash."""
+        outcome = f"{figure(point.value, point.unit)} ({interval(point)})" if point.ok else point.reason
+        hint = f"{outcome}\n{settings_in_words(point)}\ndriver {point.driver}, source {point.source_hash}"
+        shown = text or (number(point.value) if point.ok else status_in_words(point))
+        return Span(shown, f"{self.points_page}#{point_anchor(point)}", "" if point.ok else "muted", hint)
+
+    def cell(self, point: Point | None, shade: float = 0.0) -> Cell:
+        if not point:
+            return Cell("")
+        return Cell([self.cite(point), *doubts(point)], point.value if point.ok else None, shade)
+
+
+def doubts(point: Point) -> list[Span]:
+    return [
+        Span(flag.replace("_", " "), style="alert", hint=flags.FLAG_MEANINGS.get(flag, ""))
+        for flag in sorted(point.flags - _QUIET_FLAGS)
+    ]
+
+
+def interval(point: Point) -> str:
+    if not point.samples:
+        return "no interval"
+    digits = ",.0f" if point.low >= 1000 else "#.4g"
+    return f"{point.low:{digits}} to {point.high:{digits}}"
+
+
+def settings_in_words(point: Point) -> str:
+    return describe({**point.params, **point.pinned})
+
+
+def status_in_words(point: Point) -> str:
+    return point.status.replace("_", " ")

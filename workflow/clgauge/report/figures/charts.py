@@ -1,0 +1,121 @@
+"""Turns points into curves and bars."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from clgauge.analysis.points import Point
+from clgauge.analysis.residency import IN_CACHE
+from clgauge.analysis.wording import describe, figure, percent
+from clgauge.report.document import Bar, Bars, Curve, Pen, Scale, Span, Text
+from clgauge.report.entry import Entry, doubts
+from clgauge.report.figures.views import is_number, settings
+from clgauge.units import lower_is_better
+
+# Okabe and Ito's colours, which the colour-blind can tell apart, each with a shape of its own.
+PENS = [
+    Pen("#0072b2", "●"),
+    Pen("#d55e00", "■"),
+    Pen("#009e73", "▲"),
+    Pen("#cc79a7", "◆"),
+    Pen("#e69f00", "▼"),
+    Pen("#56b4e9", "✚"),
+    Pen("#333333", "★"),
+]
+CEILING_PEN = Pen("#5b6675", line="dashed")
+_MOST_BARS = 48
+_LOG_FROM_RATIO = 30
+_AXIS_TITLES = {"intensity": "Operations per byte", "length": "Length"}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    label: Text
+    entry: Entry
+    point: Point
+
+
+def bars(title: str, items: Sequence[Labelled], note: str = "") -> Bars:
+    """Points that share a scale. A ceiling far beyond every bar would only squash them, and is left off."""
+    notes = [note]
+    if len(items) > _MOST_BARS:
+        notes.append(f"The fastest {_MOST_BARS} of {len(items):,}.")
+        items = sorted(items, key=lambda item: -item.point.speed.value)[:_MOST_BARS]
+    points = [item.point for item in items]
+    longest = max(min(point.high, 1.5 * point.value) for point in points)
+    ceilings = [p.ceiling if p.ceiling and p.ceiling < 4 * longest else None for p in points]
+    width = max([longest, *filter(None, ceilings)])
+    shapes = [
+        Bar(
+            item.label,
+            [item.entry.cite(point), *_remarks(point)],
+            point.value / width,
+            (point.low / width, min(point.high / width, 1)),
+            ceiling and ceiling / width,
+            pale=not point.sound
+            or point.level == IN_CACHE
+            or item.entry.published
+            or item.entry.run.imported,
+        )
+        for item, point, ceiling in zip(items, points, ceilings, strict=True)
+    ]
+    if any(ceilings):
+        notes.append("Upright marks are the vendor's ceilings.")
+    return Bars(title, y_title(points), shapes, " ".join(filter(None, notes)))
+
+
+def _remarks(point: Point) -> list[Span]:
+    return [*([Span("cache", style="tag")] if point.level == IN_CACHE else []), *doubts(point)]
+
+
+def curve(name: str, pen: Pen, points: Sequence[Point], x: str) -> Curve:
+    ordered = sorted(points, key=lambda point: settings(point)[x])
+    return Curve(
+        name,
+        pen,
+        [settings(point)[x] for point in ordered],
+        [point.value for point in ordered],
+        [(point.low, point.high) for point in ordered],
+    )
+
+
+def ceiling_curves(points: Sequence[Point], x: str) -> list[Curve]:
+    """A line, if one ceiling bounds all the points that have any."""
+    ceilings = {point.ceiling for point in points if point.ceiling}
+    if len(ceilings) != 1:
+        return []
+    (ceiling,), xs = ceilings, [settings(point)[x] for point in points]
+    name = f"ceiling, {figure(ceiling, points[0].unit)}"
+    return [Curve(name, CEILING_PEN, [min(xs), max(xs)], [ceiling, ceiling])]
+
+
+def along(points: Sequence[Point], x: str) -> list[Point]:
+    return [point for point in points if is_number(settings(point).get(x))]
+
+
+def x_scale(axis: str, curves: Sequence[Curve]) -> Scale:
+    title = _AXIS_TITLES.get(axis, axis.replace("_", " ").capitalize())
+    xs = [x for each in curves for x in each.x]
+    if min(xs) <= 0 or max(xs) < 4 * min(xs):
+        return Scale(title, "plain")
+    return Scale(title, "bytes" if axis in ("working_set", "size") else "binary")
+
+
+def y_scale(points: Sequence[Point], curves: Sequence[Curve]) -> Scale:
+    """Logarithmic where the lowest curve would otherwise lie flat on the axis."""
+    peaks = [max(each.y) for each in curves]
+    values = [point.value for point in points]
+    spread = max(values) / min(values) if lower_is_better(points[0].unit) else max(peaks) / min(peaks)
+    return Scale(y_title(points), "log" if spread > _LOG_FROM_RATIO else "linear")
+
+
+def y_title(points: Sequence[Point]) -> str:
+    units = " or ".join(sorted({point.unit for point in points}))
+    return f"{units}, lower is better" if lower_is_better(units) else units
+
+
+def held_at(held: Mapping[str, object]) -> str:
+    return f"Settings: {describe(held)}." if held else ""
+
+
+def share_of_ceiling(point: Point) -> str:
+    return "" if point.fraction is None else percent(point.fraction)

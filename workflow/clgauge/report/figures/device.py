@@ -1,0 +1,135 @@
+"""One device's figures for a benchmark."""
+
+from collections.abc import Iterator, Sequence
+
+from clgauge.analysis.headlines import cache_levels
+from clgauge.analysis.levels import longest_curve, plateaus, size_of
+from clgauge.analysis.points import Point
+from clgauge.analysis.residency import IN_CACHE, IN_DRAM
+from clgauge.analysis.wording import describe
+from clgauge.report.document import Bars, Figure, Plot, Region
+from clgauge.report.entry import Entry
+from clgauge.report.figures import charts
+from clgauge.report.figures.roofline import kernel_roofline, sweep_roofline
+from clgauge.report.figures.views import (
+    View,
+    axis_values,
+    cross_section,
+    own_views,
+    settings,
+    views_from_axes,
+)
+from clgauge.report.naming import TITLES
+
+# With more axes than this in play, a bar is named by how it differs from the base case.
+_MOST_AXES_IN_A_LABEL = 4
+_MARGIN = 2**0.2
+
+
+def device_figures(entry: Entry, benchmark: str, *, plots: bool) -> list[Figure]:
+    points = [point for point in entry.run.of(benchmark) if point.ok]
+    if benchmark == "roofline" and plots and (sweep := sweep_roofline(entry)):
+        return [sweep]
+    figures = list(_figures(entry, own_views(benchmark), points, plots))
+    if not figures:
+        for group in by_unit(points):
+            figures += _figures(entry, views_from_axes(group), group, plots)
+    if plots and benchmark not in TITLES and (placed := kernel_roofline(entry, benchmark)):
+        figures.append(placed)
+    return figures
+
+
+def by_unit(points: Sequence[Point]) -> list[list[Point]]:
+    """Groups that can share a scale, as operations can whether or not they are floating point."""
+    groups: dict[str, list[Point]] = {}
+    for point in points:
+        groups.setdefault(point.unit.replace("FLOP", "OP"), []).append(point)
+    return list(groups.values())
+
+
+def _figures(entry: Entry, views: Sequence[View], points: Sequence[Point], plots: bool) -> Iterator[Figure]:
+    """A lone bar tells no more than its number, so it is drawn only where it is all there is."""
+    for view in views:
+        chosen = [point for point in points if point.has(**view.where)]
+        if chosen and view.x and plots and (plot := _plot(entry, view, chosen)):
+            yield plot
+        elif (
+            chosen and not view.x and (len((bars := _bars(entry, view, chosen)).bars) > 1 or len(points) == 1)
+        ):
+            yield bars
+
+
+def _plot(entry: Entry, view: View, points: Sequence[Point]) -> Plot | None:
+    held, points = cross_section(charts.along(points, view.x), (view.x, *view.each))
+    series: dict[str, list[Point]] = {}
+    for point in _in_order(view, points):
+        named = {axis: settings(point)[axis] for axis in view.each if axis in settings(point)}
+        series.setdefault(describe(named) or "measured", []).append(point)
+    if all(len(group) < 2 for group in series.values()):
+        return None
+    shown = list(zip(series.items(), charts.PENS, strict=False))
+    curves = [charts.curve(name, pen, group, view.x) for (name, group), pen in shown]
+    curves += charts.ceiling_curves(points, view.x)
+    left_out = f"The first {len(shown)} of {len(series)} curves." if len(series) > len(shown) else ""
+    regions = _levels(entry, points[0].benchmark) if view.x == "working_set" else []
+    note = f"{charts.held_at(held)} {left_out}".strip()
+    return Plot(
+        view.title, charts.x_scale(view.x, curves), charts.y_scale(points, curves), curves, regions, note
+    )
+
+
+def _in_order(view: View, points: Sequence[Point]) -> list[Point]:
+    """As the view lists its values, and the curve that devices are compared by first."""
+
+    def place(point: Point) -> tuple[bool, list[int]]:
+        listed = [(settings(point).get(axis), view.where.get(axis)) for axis in view.each]
+        ranks = [wanted.index(value) for value, wanted in listed if isinstance(wanted, tuple)]
+        return not point.has(**view.shared), ranks
+
+    return sorted(points, key=place)
+
+
+def _levels(entry: Entry, benchmark: str) -> list[Region]:
+    """The caches and DRAM, as this benchmark's own curve shows them."""
+    run = entry.run
+    if benchmark == "bandwidth":
+        curve = longest_curve(run.of(benchmark, op="read", pattern="linear"))
+        caches = cache_levels(run)
+    else:
+        curve = longest_curve(run.of(benchmark, space="global"))
+        caches = [level for level in plateaus(curve)[:-1] if level.middle.level == IN_CACHE]
+    spans = [("cache", level.first_size, level.last_size) for level in caches]
+    if in_dram := [size_of(point) for point in curve if point.level == IN_DRAM]:
+        spans.append(("DRAM", min(in_dram), max(in_dram)))
+    return [Region(name, first / _MARGIN, last * _MARGIN) for name, first, last in spans]
+
+
+def _bars(entry: Entry, view: View, points: Sequence[Point]) -> Bars:
+    finding = entry.findings.get(points[0].benchmark)
+    free = (*view.each, view.best, view.largest)
+    _, points = cross_section(points, free, finding.points if finding else ())
+    rows: dict[tuple[object, ...], list[Point]] = {}
+    for point in points:
+        rows.setdefault(tuple(map(settings(point).get, view.each)), []).append(point)
+    chosen = [
+        max(row, key=lambda point: (point.sound, settings(point).get(view.largest, 0), point.speed.value))
+        for row in rows.values()
+    ]
+    values = axis_values(chosen)
+    varied = [a for a in free if a in values and (len(values[a]) > 1 or values[a].total() < len(chosen))]
+    usual = {axis: counts.most_common(1)[0][0] for axis, counts in values.items() if axis != view.best}
+    base = {axis: usual[axis] for axis in varied} if len(varied) > _MOST_AXES_IN_A_LABEL else {}
+
+    def label(point: Point) -> str:
+        own = settings(point)
+        named = {a: own[a] for a in varied if a in own and a != view.best and own[a] != base.get(a)}
+        return describe(named) or ("base case" if base else describe(own) or point.benchmark)
+
+    chosen.sort(key=lambda point: -point.speed.value)
+    common = {axis: value for axis, value in usual.items() if axis not in varied}
+    notes = [
+        f"Base case: {describe(common | base)}." if base else charts.held_at(common),
+        f"Each at its best {view.best}." if view.best in varied else "",
+    ]
+    items = [charts.Labelled(label(point), entry, point) for point in chosen]
+    return charts.bars(view.title, items, " ".join(filter(None, notes)))

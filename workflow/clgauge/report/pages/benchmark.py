@@ -1,0 +1,105 @@
+"""A page for each benchmark, with all devices on shared axes, and the list of those pages."""
+
+from collections.abc import Iterator, Sequence
+
+from clgauge.analysis.wording import counted
+from clgauge.report.contents import MOST_PLOTTED, Contents
+from clgauge.report.document import (
+    Block,
+    Cell,
+    Column,
+    Definitions,
+    Gallery,
+    Page,
+    Section,
+    SiteOnly,
+    Span,
+    Table,
+    Text,
+)
+from clgauge.report.entry import Entry, settings_in_words
+from clgauge.report.figures.comparison import comparison_figures
+from clgauge.report.figures.device import device_figures
+from clgauge.report.naming import BENCHMARKS, TITLES, benchmark_anchor, benchmark_page, benchmark_title
+from clgauge.report.pages.matrix import version_note
+from clgauge.report.pages.problems import compiler_messages
+
+_MOST_COLUMNS = 8
+
+
+def benchmark_pages(contents: Contents) -> Iterator[Page]:
+    holders = {
+        name: [entry for entry in contents.entries if name in entry.run.benchmarks]
+        for name in contents.benchmarks
+    }
+    items: list[tuple[Text, Text]] = [
+        (
+            Span(benchmark_title(name), benchmark_page(name)),
+            [_question(entries, name), Span(f" {counted(len(entries), 'device')}", style="muted")],
+        )
+        for name, entries in holders.items()
+    ]
+    subtitle = "Each benchmark, with all devices on shared axes."
+    pages = [_page(entries, name) for name, entries in holders.items()]
+    yield Page(
+        BENCHMARKS,
+        "Benchmarks",
+        [SiteOnly([Definitions(items, "questions")])],
+        subtitle,
+        printed=any(page.printed for page in pages),
+    )
+    yield from pages
+
+
+def _question(entries: Sequence[Entry], benchmark: str) -> str:
+    finding = entries[0].findings.get(benchmark)
+    return finding.question if finding else f"Imported from {entries[0].run.tool}."
+
+
+def _page(entries: Sequence[Entry], benchmark: str) -> Page:
+    own = [entry for entry in entries if not entry.published]
+    # With no other device to compare, a page is better spent on the benchmark's own axes.
+    is_alone = len(entries) == 1
+    figures = (
+        device_figures(entries[0], benchmark, plots=True)
+        if is_alone
+        else comparison_figures(entries, benchmark)
+    )
+    detail: list[Block] = []
+    if found := [_finding(entry, benchmark) for entry in own if benchmark in entry.findings]:
+        messages = compiler_messages([point for entry in own for point in entry.run.of(benchmark)])
+        detail.append(Section("Findings", "findings", [Definitions(found, "questions"), *messages]))
+    if not is_alone and benchmark not in TITLES:
+        for entry in own[:MOST_PLOTTED]:
+            detail.append(
+                Section(entry.title, entry.slug, [Gallery(device_figures(entry, benchmark, plots=True))])
+            )
+    if len(entries) <= _MOST_COLUMNS:
+        detail.append(Section("Point by point", "points", [_point_by_point(entries, benchmark)]))
+    blocks = [*version_note(entries, [benchmark]), Gallery(figures), SiteOnly(detail)]
+    is_printed = bool(own and figures) and not is_alone
+    return Page(
+        benchmark_page(benchmark),
+        benchmark_title(benchmark),
+        blocks,
+        _question(entries, benchmark),
+        is_printed,
+    )
+
+
+def _finding(entry: Entry, benchmark: str) -> tuple[Text, Text]:
+    link = Span("See the figures", f"{entry.page}#{benchmark_anchor(benchmark)}")
+    return entry.title, [entry.findings[benchmark].answer, " ", link]
+
+
+def _point_by_point(entries: Sequence[Entry], benchmark: str) -> Table:
+    points = {point.identity: point for entry in entries for point in entry.run.of(benchmark)}
+    rows = []
+    for identity, example in points.items():
+        found = [(entry, entry.run.point(identity)) for entry in entries]
+        cells = [
+            entry.cell(point if point and point.unit == example.unit else None) for entry, point in found
+        ]
+        rows.append([Cell(settings_in_words(example)), Cell(example.unit), *cells])
+    devices = [Column([entry.name, *entry.title[1:]], "number") for entry in entries]
+    return Table([Column("Settings", "prose"), Column("Unit"), *devices], rows)

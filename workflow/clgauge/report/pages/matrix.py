@@ -1,0 +1,133 @@
+"""The comparison matrix: headline figures of every device, absolute, per clock and against a baseline."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from clgauge.analysis.points import Point
+from clgauge.analysis.wording import listed, number
+from clgauge.report.contents import Contents
+from clgauge.report.document import Block, Cell, Column, Page, Paragraph, Section, Span, Table
+from clgauge.report.entry import Entry
+from clgauge.report.naming import COMPARISON
+
+_GROUPS = {
+    "Arithmetic": ("arithmetic", "matrix"),
+    "Memory": ("bandwidth", "local_memory", "latency"),
+    "Textures, atomics and the host": ("texture", "atomics", "transfer", "launch"),
+}
+_PER_CLOCK_UNITS = {"GB/s": "bytes", "GTexel/s": "texels", "ns": "clocks"}
+
+CellMaker = Callable[[Entry, str, Point], Cell | None]
+
+
+def comparison_page(contents: Contents) -> Page:
+    entries = contents.entries
+    fastest: dict[str, float] = {}
+    for entry in entries:
+        for id, headline in entry.headlines.items():
+            fastest[id] = max(fastest.get(id, 0), headline.point.speed.value)
+
+    def absolute(entry: Entry, id: str, point: Point) -> Cell:
+        return entry.cell(point, point.speed.value / fastest[id] if len(entries) > 1 else 0)
+
+    sections = [
+        _section(
+            "Absolute",
+            "absolute",
+            "The darker a cell, the nearer it is to the best of its column.",
+            entries,
+            absolute,
+            lambda point: point.unit,
+        ),
+        _section(
+            "Per clock",
+            "per-clock",
+            "What one SM, compute unit or core does in one clock, counted as vendors do: a multiply-add is one "
+            "result. A device appears only if its clock and its units are known.",
+            entries,
+            _per_clock,
+            lambda point: _PER_CLOCK_UNITS.get(point.unit, "results"),
+        ),
+    ]
+    if contents.baseline and len(entries) > 1:
+        about = (
+            f"Speed as a multiple of that of {contents.baseline.name}. Above 1 is faster, for latencies too."
+        )
+        sections.append(
+            _section(
+                "Against the baseline", "baseline", about, entries, _against(contents.baseline), lambda _: ""
+            )
+        )
+    blocks: list[Block] = [*version_note(entries, contents.benchmarks), *filter(None, sections)]
+    subtitle = "Headline figures, side by side." if fastest else "No device has a headline figure yet."
+    return Page(COMPARISON, "Comparison", blocks, subtitle)
+
+
+def headline_columns(
+    entries: Sequence[Entry], unit: Callable[[Point], str] = lambda point: point.unit
+) -> dict[str, Column]:
+    """In the headlines' own order, which the fullest run shows best."""
+    fullest_first = sorted(entries, key=lambda entry: -len(entry.headlines))
+    found = {id: headline for entry in fullest_first for id, headline in entry.headlines.items()}
+    return {
+        id: Column([each.title, Span(f" {unit(each.point)}", style="muted")], "number")
+        for id, each in found.items()
+    }
+
+
+def version_note(entries: Sequence[Entry], benchmarks: Sequence[str]) -> Iterator[Paragraph]:
+    measured = [entry.run for entry in entries if not entry.run.imported]
+    mixed = [
+        name for name in benchmarks if len({p.version for run in measured for p in run.of(name)[:1]}) > 1
+    ]
+    if mixed:
+        yield Paragraph(
+            f"These runs used different versions of {listed(mixed)}, whose figures may not be comparable.",
+            "note",
+        )
+
+
+def _section(
+    title: str,
+    anchor: str,
+    about: str,
+    entries: Sequence[Entry],
+    make: CellMaker,
+    unit: Callable[[Point], str],
+) -> Section | None:
+    columns = headline_columns(entries, unit)
+    tables = []
+    for group, benchmarks in _GROUPS.items():
+        cells = {
+            (entry, id): cell
+            for entry in entries
+            for id, headline in entry.headlines.items()
+            if headline.point.benchmark in benchmarks and (cell := make(entry, id, headline.point))
+        }
+        filled = {id for _, id in cells}
+        ids = [id for id in columns if id in filled]
+        rows = [
+            [Cell(entry.title), *(cells.get((entry, id), Cell("")) for id in ids)]
+            for entry in dict.fromkeys(entry for entry, _ in cells)
+        ]
+        if rows:
+            tables.append(Table([Column("Device", "prose"), *(columns[id] for id in ids)], rows, group))
+    return Section(title, anchor, [Paragraph(about, "lead"), *tables]) if tables else None
+
+
+def _per_clock(entry: Entry, _id: str, point: Point) -> Cell | None:
+    return Cell(entry.cite(point, number(point.per_clock)), point.per_clock) if point.per_clock else None
+
+
+def _against(baseline: Entry) -> CellMaker:
+    def make(entry: Entry, id: str, point: Point) -> Cell | None:
+        if id not in baseline.headlines:
+            return None
+        base = baseline.headlines[id].point
+        if point.tool == base.tool and point.version != base.version:
+            return Cell(Span("other version", style="muted"))
+        ratio = point.speed.value / base.speed.value
+        return Cell(
+            entry.cite(point, f"{number(ratio) if not 0.1 <= ratio < 10 else f'{ratio:.2f}'}×"), ratio
+        )
+
+    return make

@@ -1,0 +1,74 @@
+"""Every point of a device, in full. Each figure elsewhere in the report links to its row here."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from clgauge.analysis.points import Point, parsed
+from clgauge.analysis.wording import describe, number, percent
+from clgauge.report.document import Block, Cell, Column, Page, Paragraph, Section, Span, Table
+from clgauge.report.entry import Entry, interval, status_in_words
+from clgauge.report.naming import SUMMARY_CSV, point_anchor
+from clgauge.report.pages.glance import provenance
+from clgauge.report.pages.tables import facts
+
+_COLUMNS = [
+    Column("Benchmark"),
+    Column("Settings", "prose"),
+    Column("Figure", "number"),
+    Column("95% interval", "number"),
+    Column("Of ceiling", "number"),
+    Column("Samples", "number"),
+    Column("Driver"),
+    Column("Source hash"),
+    Column("Tuned knobs", "prose"),
+    Column("Notes", "prose"),
+]
+
+
+def points_page(entry: Entry, earlier: Sequence[Point] = ()) -> Page:
+    if entry.published:
+        about = Paragraph(
+            "This run ships with clgauge. It was measured elsewhere, and is here for comparison."
+        )
+    else:
+        download = Span("download the data as CSV", SUMMARY_CSV)
+        about = Paragraph([Span("Read about this device", entry.page), ", or ", download, "."])
+    blocks: list[Block] = [about, _table(entry.run.points)]
+    if earlier:
+        blocks.append(Section("Points of earlier runs that the history cites", "earlier", [_table(earlier)]))
+    if entry.published:
+        blocks.append(Section("The device", "facts", [facts(entry)]))
+    subtitle = [provenance(entry), *entry.title[1:]]
+    return Page(entry.points_page, f"{entry.name}: every point", blocks, subtitle, printed=False)
+
+
+def _table(points: Sequence[Point]) -> Table:
+    return Table(
+        _COLUMNS, [_row(point) for point in points], anchors=[point_anchor(point) for point in points]
+    )
+
+
+def _row(point: Point) -> list[str | Cell]:
+    figures: list[str | Cell] = [status_in_words(point), "", "", ""]
+    if point.ok:
+        figures = [
+            Cell(f"{number(point.value)} {point.unit}", point.value),
+            Cell(interval(point), point.low),
+            Cell(percent(point.fraction), point.fraction) if point.fraction else "",
+            Cell(str(point.samples), point.samples),
+        ]
+    notes = [
+        *(flag.replace("_", " ") for flag in sorted(point.flags | {point.level} - {""})),
+        f"{point.rounds} rounds" if point.rounds > 1 else "",
+        f"{point.clock_mhz:,.0f} MHz" if point.clock_mhz else "",
+        f"{point.power_w:,.0f} W" if point.power_w else "",
+        point.reason,
+    ]
+    settings = ", ".join(filter(None, [_in_words(point.params_json), _in_words(point.pinned_json)]))
+    tail = [point.driver, point.source_hash, _in_words(point.knobs_json), ", ".join(filter(None, notes))]
+    return [point.benchmark, settings, *figures, *tail]
+
+
+@lru_cache(maxsize=16384)
+def _in_words(settings: str) -> str:
+    return describe(parsed(settings))

@@ -1,0 +1,93 @@
+"""The points that failed, could not run or were flagged."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from clgauge.analysis.flags import FLAG_MEANINGS, IMPORTED
+from clgauge.analysis.points import Point
+from clgauge.analysis.wording import counted, rate
+from clgauge.archive.rows import FAULTS, Status
+from clgauge.report.document import Block, Cell, Code, Column, Paragraph, Section, SiteOnly, Span, Table
+from clgauge.report.entry import Entry, settings_in_words, status_in_words
+
+_MOST_MESSAGES = 3
+_MOST_MESSAGE_LINES = 40
+_MOST_CAUSES = 30
+_LONGEST_REASON = 300
+
+
+def problems_section(entry: Entry) -> Section:
+    points = entry.run.points
+    missing = sorted(
+        (point for point in points if not point.ok), key=lambda point: point.status not in FAULTS
+    )
+    flagged = [point for point in points if point.ok and (point.flags - {IMPORTED} or point.reason)]
+    summary = f"{len(points) - len(missing):,} of {counted(len(points), 'point')} gave a figure"
+    blocks: list[Block] = [
+        Paragraph(
+            f"{summary}, and {len(flagged) or 'none'} of those {'is' if len(flagged) < 2 else 'are'} flagged.",
+            "lead",
+        )
+    ]
+    if missing:
+        blocks.append(_causes(entry, missing))
+    if counts := Counter(flag for point in flagged for flag in point.flags - {IMPORTED}):
+        rows = [
+            [flag.replace("_", " "), Cell(f"{count:,}", count), FLAG_MEANINGS.get(flag, "")]
+            for flag, count in sorted(counts.items())
+        ]
+        blocks.append(
+            Table([Column("Flag"), Column("Points", "number"), Column("Meaning", "prose")], rows, "Flags")
+        )
+    if missing or flagged:
+        every = Section(
+            "Each of these points", "each-problem", [_each(entry, missing + flagged)], folded=True
+        )
+        blocks.append(SiteOnly([every]))
+    return Section("Failed and flagged points", "problems", blocks)
+
+
+def compiler_messages(points: Sequence[Point]) -> Iterator[Block]:
+    failures = {point.reason: point for point in reversed(points) if point.status == Status.BUILD_FAILED}
+    for reason, point in list(failures.items())[-_MOST_MESSAGES:]:
+        with_settings = f" with {settings}" if (settings := settings_in_words(point)) else ""
+        yield Paragraph(f"The build failed{with_settings}:", "lead")
+        lines = reason.splitlines()
+        yield Code("\n".join(lines[:_MOST_MESSAGE_LINES] + ["…"] * (len(lines) > _MOST_MESSAGE_LINES)))
+
+
+def _causes(entry: Entry, points: Sequence[Point]) -> Table:
+    causes: dict[tuple[str, str, str], list[Point]] = {}
+    for point in points:
+        causes.setdefault((point.benchmark, status_in_words(point), _brief(point.reason)), []).append(point)
+    rows = []
+    for (benchmark, outcome, reason), group in list(causes.items())[:_MOST_CAUSES]:
+        others = f", and {len(group) - 1:,} more" if len(group) > 1 else ""
+        example = Span(settings_in_words(group[0]) or "its one point", entry.cite(group[0]).link)
+        style = "strong" if group[0].status in FAULTS else ""
+        rows.append(
+            [Cell(benchmark), Cell(Span(outcome, style=style)), Cell([example, others]), Cell(reason)]
+        )
+    columns = [Column("Benchmark"), Column("Outcome"), Column("Points", "prose"), Column("Reason", "prose")]
+    note = f"The first {len(rows)} of {len(causes):,} causes." if len(causes) > len(rows) else ""
+    return Table(columns, rows, "Points without a figure", note)
+
+
+def _each(entry: Entry, points: Sequence[Point]) -> Table:
+    rows = [
+        [
+            Cell(point.benchmark),
+            Cell(settings_in_words(point)),
+            Cell(entry.cite(point, rate(point) if point.ok else "")),
+            Cell(" ".join([", ".join(sorted(point.flags)).replace("_", " "), _brief(point.reason)]).strip()),
+        ]
+        for point in points
+    ]
+    return Table(
+        [Column("Benchmark"), Column("Settings", "prose"), Column("Outcome"), Column("Why", "prose")], rows
+    )
+
+
+def _brief(reason: str) -> str:
+    words = " ".join(reason.split())
+    return words if len(words) <= _LONGEST_REASON else f"{words[:_LONGEST_REASON]}…"
