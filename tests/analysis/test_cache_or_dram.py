@@ -82,6 +82,22 @@ def test_one_disturbed_point_neither_makes_nor_moves_a_cache(factor):
     assert run.of("bandwidth", working_set=96 * MIB)[0].level == "dram"
 
 
+def test_a_recorded_curve_with_a_long_tail_after_each_cache():
+    """An H100, whose caches go on serving part of a set that is several times their size."""
+    kib = {16: 32738, 24: 29317, 32: 32997, 64: 32966, 128: 32992, 256: 32045, 512: 31082, 768: 26789}
+    mib = {1: 23966, 1.5: 12442, 2: 11570, 3: 10122, 4: 9535, 6: 9013, 8: 8788, 12: 8547, 16: 8481, 20: 8384}
+    mib |= {24: 8348, 28: 8269, 32: 8259, 40: 7752, 48: 6183, 56: 5314, 64: 7060, 96: 5002, 128: 4444}
+    mib |= {192: 3997, 256: 3694, 512: 3271, 1024: 3154, 8192: 3155}
+    rows = [
+        stream(int(size * unit), rate)
+        for unit, rates in ((KIB, kib), (MIB, mib))
+        for size, rate in rates.items()
+    ]
+    run = run_of(rows)
+    assert [level.last_size for level in cache_levels(run)] == [512 * KIB, 32 * MIB]
+    assert all(point.sound for point in run.points)
+
+
 def test_a_step_within_the_intervals_is_no_cache():
     rows = [stream(size, 140 if size < MIB else 100, device=UNKNOWN_GPU, spread=0.3) for size in sizes()]
     assert cache_levels(run_of(rows)) == []

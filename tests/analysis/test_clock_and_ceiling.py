@@ -13,9 +13,10 @@ from clgauge.sizes import GIB, MIB
 from constructed import H100, imported_row
 
 FP32_CEILING = 128 * 2 * 132 * 1.98
-EVENT_NS = [1]
-HOST_NS = [1]
-WORK = 1
+# The fp32 peak, recorded on an H100 under driver 580.178.04.
+EVENT_NS = [14988864, 14990208, 14989056, 14988352, 14990048, 14987168, 14991136, 14990208, 14988608]
+HOST_NS = [15019039, 15017086, 15012543, 15012251, 15018852, 15011156, 15021232, 15016878, 15014765]
+WORK = 998_781_222_912
 
 
 def recorded(**changes):

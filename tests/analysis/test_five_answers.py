@@ -62,6 +62,19 @@ def test_texture_claims_no_drop(values, spread):
     assert finding.figures["drop_width"] is None and "rate drops" not in finding.answer
 
 
+def test_texture_gives_a_gain_at_the_base_case():
+    rows = [texture(500, width=width) for width in (2048, 4096)] + [
+        texture(850),
+        texture(940, filter="nearest"),
+    ]
+    rows += [texture(935, format="half", width=width) for width in (1024, 2048, 4096)]
+    assert "half-float image gains 10%" in finding_of(rows).answer
+
+
+def test_widths_that_tie_are_all_named():
+    assert "uchar8 and uchar16 reach" in finding_of(widths("uchar", [100, 200, 260, 300, 301])).answer
+
+
 def test_a_cpu_needs_a_larger_difference_than_a_gpu():
     for device, words in ((UNKNOWN_GPU, "gains 8%"), (CPU, "no clear difference")):
         assert (
@@ -110,11 +123,12 @@ def test_reduction_compares_at_equal_settings_and_with_dram():
     finding = h100_finding("reduction")
     for words in (
         "although the driver denies it",
-        "19% slower than a tree",
+        "% slower than a tree",
         "tuned",
         "gives the same answer",
     ):
         assert words in finding.answer
+    assert finding.figures["builtin_over_tree"] == pytest.approx(0.815, abs=0.015)
     assert finding.figures["best_share_of_dram_read"] == pytest.approx(3_190 / 3_241, rel=0.005)
 
 
@@ -162,7 +176,7 @@ def test_the_instruction_table_counts_as_vendors_do():
 
 def test_the_instruction_answer_groups_rates_and_names_the_table():
     answer = h100_finding("arithmetic").answer
-    for words in ("127 per clock per SM", "1/4 (mul_hi)", "cc9.0", "against 128 (64 in another edition)"):
+    for words in ("127 per clock per SM", "1/4 (mul_hi)", "cc9.0", "against 128, or 64 in another edition"):
         assert words in answer
 
 
@@ -173,7 +187,7 @@ def test_a_fifth_of_fp32_stands_beside_the_quarter_of_the_device_s_own_table():
         imported_row("arithmetic", {"op": "mad", "dtype": t}, rate, device=tonga) for t, rate in rates.items()
     ]
     answer = finding_of(rows).answer
-    assert "1/5" in answer and "12.7 against 16" in answer
+    assert "1/5" in answer and "12.7 a clock against 16" in answer
 
 
 def test_without_a_vendor_row_only_ratios_are_given():

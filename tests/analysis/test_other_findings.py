@@ -125,6 +125,12 @@ def test_a_kernel_s_place_on_the_measured_roofline(kernel, bound, fraction):
     assert f"bound by {bound}, and reaches {fraction:.0%}" in finding.answer
 
 
+def test_the_verdict_is_on_the_largest_problem_and_its_best_setting():
+    rates = {(MIB, 4): 900, (GIB, 4): 300, (GIB, 16): 200}
+    rows = [row("mine", {"n": n, "tile": tile}, value) for (n, tile), value in rates.items()]
+    assert finding_of(rows).figures["best_params"] == {"n": GIB, "tile": 4}
+
+
 def test_a_kernel_above_the_memory_roof_is_fed_by_a_cache():
     assert "a cache feeds it" in finding_of([own(9_000, 1, 1), *ROOFS]).answer
 

@@ -92,7 +92,7 @@ def test_load_takes_an_archive_or_its_project_and_the_project_s_vendor_rows(tmp_
     (tmp_path / "vendor/mine.csv").write_text("device_name,memory_gb_s\nUnlisted GPU,100\n")
     for path in (tmp_path, tmp_path / "results", str(tmp_path / "results/archive")):
         assert load(path).fraction.tolist() == [pytest.approx(0.9)]
-    with pytest.raises(UserError, match="nowhere.* is not a folder"):
+    with pytest.raises(UserError, match=r"nowhere.* is not a folder"):
         load(tmp_path / "nowhere")
 
 

@@ -1,9 +1,8 @@
 """When two figures of one run differ by enough to say so."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from statistics import median_low
 
 from clgauge.analysis.flags import LAUNCH_BOUND
 from clgauge.analysis.points import Point, parsed
@@ -76,9 +75,3 @@ def gains(
         after = best(point for point in group if point.has(**changed))
         if before and after:
             yield gain(device, after, before)
-
-
-def typical(found: Sequence[Gain]) -> Gain:
-    """The gain in the middle of several."""
-    middle = median_low(each.ratio for each in found)
-    return next(each for each in found if each.ratio == middle)

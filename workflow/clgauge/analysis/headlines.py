@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from clgauge.analysis.differences import best
+from clgauge.analysis.differences import best, gain
 from clgauge.analysis.levels import Plateau, longest_curve, plateaus
 from clgauge.analysis.points import Point
 from clgauge.analysis.residency import IN_CACHE, IN_DRAM
@@ -68,8 +68,11 @@ def _transfer(direction: str) -> Chooser:
     def choose(run: Run) -> Point | None:
         points = run.sound("transfer", direction=direction)
         kinds = dict.fromkeys(point.params.get("memory") for point in points)
-        largest = (best_at_largest((p for p in points if p.has(memory=kind)), "size") for kind in kinds)
-        return best(filter(None, largest))
+        largest = [best_at_largest((p for p in points if p.has(memory=kind)), "size") for kind in kinds]
+        fastest = best(filter(None, largest))
+        # Kinds of memory that fill the link tie. Pinned speaks for them, so that runs name the same one.
+        pinned = next((point for point in largest if point and point.has(memory="pinned")), None)
+        return pinned if pinned and fastest and not gain(run.device, pinned, fastest).slower else fastest
 
     return choose
 

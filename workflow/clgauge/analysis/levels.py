@@ -10,12 +10,15 @@ from clgauge.analysis.differences import series
 from clgauge.analysis.flags import LAUNCH_BOUND
 from clgauge.analysis.points import Point
 
-# Both are logarithms of ratios: how far a point may stray from its plateau, and the least step between two.
-_FLATNESS = math.log(1.12)
+# Both are logarithms of ratios: how far the speeds of one plateau may spread, and the least step between two.
+_FLATNESS = math.log(1.2)
 _STEP = math.log(1.25)
 # A step must also be this many times the scatter between neighbouring points.
 _SCATTERS_IN_A_STEP = 5
-_MIN_POINTS = 2
+# A plateau's largest size is at least this many times its smallest.
+_LEAST_SPAN = 2
+# On an even slope, the fall to the next stretch is twice the fall between a stretch's own halves.
+_TILTS_IN_A_STEP = 3
 
 
 @dataclass(frozen=True)
@@ -49,26 +52,28 @@ def longest_curve(points: Iterable[Point]) -> list[Point]:
 
 
 def plateaus(curve: Sequence[Point]) -> list[Plateau]:
-    """The curve's levels, fastest first, each clearly faster than the next. A flat curve has at most one."""
-    if len(curve) < _MIN_POINTS:
+    """The curve's levels, fastest first, each clearly faster than the next. A flat curve has one."""
+    if len(curve) < 2:
         return []
     speeds = [math.log(point.speed.value) for point in curve]
     scatter = median(abs(after - before) for before, after in pairwise(speeds))
     step = max(_STEP, _SCATTERS_IN_A_STEP * scatter)
     smooth = without_spikes(speeds)
 
-    levels: list[range] = []
-    for stretch in _flat_stretches(smooth):
-        if not levels:
+    def height(stretch: range) -> float:
+        return median(smooth[index] for index in stretch)
+
+    stretches = _flat_stretches([size_of(point) for point in curve], smooth)
+    levels = [stretches[-1]]
+    for following, stretch in pairwise(reversed(stretches)):
+        half = len(stretch) // 2
+        tilt = height(stretch[:half]) - height(stretch[-half:])
+        if (
+            height(stretch) - height(following) > _TILTS_IN_A_STEP * tilt
+            and height(stretch) - height(levels[-1]) > step
+            and _intervals_apart(curve, stretch, levels[-1])
+        ):
             levels.append(stretch)
-            continue
-        rise = median(smooth[i] for i in stretch) - median(smooth[i] for i in levels[-1])
-        # On an even slope the rise builds up within the stretches, and none of it lies between them.
-        cliff = smooth[stretch[-1]] - smooth[levels[-1][0]] > rise / 2
-        if rise > step and cliff and _intervals_apart(curve, stretch, levels[-1]):
-            levels.append(stretch)
-        elif rise >= -step:
-            levels[-1] = range(stretch.start, levels[-1].stop)
     return [Plateau(tuple(curve[level.start : level.stop])) for level in reversed(levels)]
 
 
@@ -80,17 +85,33 @@ def without_spikes(values: Sequence[float]) -> list[float]:
     ]
 
 
-def _flat_stretches(speeds: Sequence[float]) -> Iterable[range]:
-    """From the largest working set downwards. Points on a slope belong to none."""
-    stop = len(speeds)
-    while stop > 0:
-        start = stop - 1
-        while start > 0 and abs(speeds[start - 1] - median(speeds[start:stop])) <= _FLATNESS:
-            start -= 1
-        # The largest set is a level even alone, because nothing shows that the curve falls further.
-        if stop - start >= _MIN_POINTS or stop == len(speeds):
-            yield range(start, stop)
-        stop = start
+def _flat_stretches(sizes: Sequence[int], speeds: Sequence[float]) -> list[range]:
+    """The widest flat stretch, then the widest on either side, and so on. Steep parts belong to none."""
+    reach = [_end_of_flat(speeds, start) for start in range(len(speeds))]
+
+    def span(stretch: range) -> float:
+        return sizes[stretch[-1]] / sizes[stretch[0]]
+
+    def within(start: int, stop: int) -> list[range]:
+        widest = max(
+            (range(first, min(reach[first], stop)) for first in range(start, stop)), key=span, default=None
+        )
+        if not widest or span(widest) < _LEAST_SPAN:
+            return []
+        return [*within(start, widest.start), widest, *within(widest.stop, stop)]
+
+    found = within(0, len(sizes))
+    # The largest set is a level even alone, because nothing shows that the curve falls further.
+    return found if found and found[-1].stop == len(sizes) else [*found, range(len(sizes) - 1, len(sizes))]
+
+
+def _end_of_flat(speeds: Sequence[float], start: int) -> int:
+    low = high = speeds[start]
+    for index in range(start + 1, len(speeds)):
+        low, high = min(low, speeds[index]), max(high, speeds[index])
+        if high - low > _FLATNESS:
+            return index
+    return len(speeds)
 
 
 def _intervals_apart(curve: Sequence[Point], faster: range, slower: range) -> bool:

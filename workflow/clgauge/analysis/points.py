@@ -111,7 +111,7 @@ class Point:
             return Interval(1 / self.value, 1 / self.high, 1 / self.low)
         return self.interval
 
-    def has(self, **params: object) -> bool:
+    def has(self, /, **params: object) -> bool:
         """Whether these axes have these values."""
         return params.items() <= self.params.items()
 

@@ -8,7 +8,7 @@ from clgauge.analysis.differences import HOST_BENCHMARKS
 from clgauge.analysis.flags import ABOVE_CEILING, CACHE, CEILING_TOLERANCE, ZERO_COPY
 from clgauge.analysis.points import Point, flag_set
 from clgauge.analysis.pooling import pooled_points
-from clgauge.analysis.residency import IN_CACHE, Residency, residency
+from clgauge.analysis.residency import IN_CACHE, Residency, residency_of_chases, residency_of_streams
 from clgauge.analysis.vendor import Limits, VendorTables
 from clgauge.device import Device
 from clgauge.units import lower_is_better, unit_scale
@@ -19,14 +19,15 @@ def rate_run(rows: Sequence[Point], tables: VendorTables) -> None:
     by_facts: dict[str, list[Point]] = {}
     for row in rows:
         by_facts.setdefault(row.device_facts, []).append(row)
-    bandwidth = pooled_points([row for row in rows if row.benchmark == "bandwidth"])
+    curves = pooled_points([row for row in rows if row.benchmark in ("bandwidth", "latency")])
     for facts, same_facts in by_facts.items():
         device = Device.from_json(facts)
         limits = tables.limits(device)
-        memory = residency(device, limits, bandwidth)
+        streams = residency_of_streams(device, limits, curves)
+        chases = residency_of_chases(device, limits, curves)
         for row in same_facts:
             if row.ok:
-                _rate(row, limits, memory)
+                _rate(row, limits, chases if row.benchmark == "latency" else streams)
 
 
 def exceeds(point: Point, ceiling: Ceiling) -> bool:
@@ -46,6 +47,8 @@ def _rate(point: Point, limits: Limits, memory: Residency) -> None:
         point.ceiling_source, point.ceiling_formula = sys.intern(ceiling.source), sys.intern(ceiling.formula)
     if too_fast and ZERO_COPY not in point.flags:
         point.flags = flag_set(",".join([*point.flags, CACHE if point.level == IN_CACHE else ABOVE_CEILING]))
+    if point.benchmark in HOST_BENCHMARKS:
+        return
     point.per_clock = _per_clock(point, limits)
     if point.power_w and not lower_is_better(point.unit) and point.details.get("peak"):
         point.work_per_joule = point.value / point.power_w
@@ -54,7 +57,7 @@ def _rate(point: Point, limits: Limits, memory: Residency) -> None:
 def _per_clock(point: Point, limits: Limits) -> float | None:
     """Results, bytes or texels per clock per unit, as vendors count them; for a time, clocks."""
     clock_mhz = point.clock_mhz or limits.clock_mhz
-    if not clock_mhz or point.benchmark in HOST_BENCHMARKS:
+    if not clock_mhz:
         return None
     if lower_is_better(point.unit):
         return point.value * clock_mhz / 1e3

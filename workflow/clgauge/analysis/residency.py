@@ -49,10 +49,12 @@ class Residency:
 
 
 def working_set(point: Point) -> int | None:
-    """The bytes of global memory that a point passes over, where its axes tell."""
+    """The bytes of global memory that a point passes over, where they are known."""
     params = point.params
     if point.benchmark == "bandwidth" or (point.benchmark == "latency" and point.has(space="global")):
         return params.get("working_set")
+    if point.benchmark == "vector_width":
+        return point.details.get("working_set")
     if point.benchmark == "reduction" and "length" in params:
         return int(params["length"]) * _ELEMENT_BYTES.get(params.get("dtype", ""), 4)
     return None
@@ -65,28 +67,36 @@ def beyond_caches(device: Device, limits: Limits) -> int:
     return min(size, device.memory_bytes // 8) if device.memory_bytes else size
 
 
-def residency(device: Device, limits: Limits, points: Sequence[Point]) -> Residency:
-    """From a run's pooled `bandwidth` points."""
-    beyond = beyond_caches(device, limits)
-    linear = [point for point in points if point.has(pattern="linear")]
+def residency_of_streams(device: Device, limits: Limits, points: Sequence[Point]) -> Residency:
+    """From a run's pooled points, by its longest curve of linear bandwidth."""
+    linear = [point for point in points if point.benchmark == "bandwidth" and point.has(pattern="linear")]
     reads = longest_curve(point for point in linear if point.has(op="read"))
-    curve = max(reads, longest_curve(linear), key=len)
-    bus = (
-        limits.memory.value * (1 + CEILING_TOLERANCE)
-        if limits.memory and not limits.memory.doubtful
-        else None
-    )
-
+    bus = None
+    if limits.memory and not limits.memory.doubtful:
+        bus = limits.memory.value * (1 + CEILING_TOLERANCE)
+    beyond = beyond_caches(device, limits)
     dram_read = best(point for point in reads if size_of(point) >= beyond)
-    bounds = [rate for rate in (bus, dram_read and _clearly_above(device, dram_read)) if rate]
-    bound = min(bounds, default=None)
+    bound = min(filter(None, (bus, dram_read and _clearly_above(device, dram_read))), default=None)
+    return Residency(*_boundaries(device, limits, max(reads, longest_curve(linear), key=len), bus), bound)
 
+
+def residency_of_chases(device: Device, limits: Limits, points: Sequence[Point]) -> Residency:
+    """One work-item's chase leaves the caches at other sizes than a stream does."""
+    curve = longest_curve(
+        point for point in points if point.benchmark == "latency" and point.has(space="global")
+    )
+    return Residency(*_boundaries(device, limits, curve, None), None)
+
+
+def _boundaries(device: Device, limits: Limits, curve: Sequence[Point], bus: float | None) -> tuple[int, int]:
+    """The largest size known to be cached, and the smallest known to be in DRAM."""
+    beyond = beyond_caches(device, limits)
     cached = _sizes_faster_than_the_largest(device, curve, beyond, bus)
     if not cached:
-        claimed = max(device.cache_bytes or 0, limits.cache_bytes or 0)
-        return Residency(min(claimed, beyond // 2), beyond, bound)
-    after = min(size for size in map(size_of, curve) if size > cached[-1])
-    return Residency(cached[-1], min(after, beyond) if size_of(curve[-1]) >= beyond else beyond, bound)
+        return min(max(device.cache_bytes or 0, limits.cache_bytes or 0), beyond // 2), beyond
+    if size_of(curve[-1]) < beyond:
+        return cached[-1], beyond
+    return cached[-1], min(beyond, *(size for size in map(size_of, curve) if size > cached[-1]))
 
 
 def _sizes_faster_than_the_largest(
@@ -99,7 +109,7 @@ def _sizes_faster_than_the_largest(
     bound = _clearly_above(device, largest)
     if bus and largest.value <= bus:
         bound = min(bound, bus)
-    rates = without_spikes([point.low for point in curve])
+    rates = without_spikes([point.speed.low for point in curve])
     return [
         size_of(point)
         for point, rate in zip(curve[:-1], rates, strict=False)
@@ -108,4 +118,4 @@ def _sizes_faster_than_the_largest(
 
 
 def _clearly_above(device: Device, point: Point) -> float:
-    return point.high * max(_LEAST_CACHE_GAIN, 1 + drift(device, point))
+    return point.speed.high * max(_LEAST_CACHE_GAIN, 1 + drift(device, point))

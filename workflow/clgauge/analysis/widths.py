@@ -15,6 +15,7 @@ class WidthChoice:
     dtype: str
     # Of the best width over the preferred one, or over the narrowest if that one wasn't measured.
     gain: Gain
+    as_fast: tuple[int, ...]  # wider ones that do as well
     preferred: int | None
     native: int | None
 
@@ -44,13 +45,15 @@ def _choose(run: Run, kernel: str, dtype: str, curve: list[Point]) -> WidthChoic
     preferred = run.device.preferred_widths.get(signed) or None
     base = next((point for point in curve if _width(point) == preferred), curve[0])
     fastest = max(curve, key=lambda point: point.value)
-    winners = (
+    chosen, *ties = [
         point
         for point in curve
         if gain(run.device, point, base).faster and not gain(run.device, point, fastest).slower
+    ] or [base]
+    native = run.device.native_widths.get(signed) or None
+    return WidthChoice(
+        kernel, dtype, gain(run.device, chosen, base), tuple(map(_width, ties)), preferred, native
     )
-    chosen = gain(run.device, next(winners, base), base)
-    return WidthChoice(kernel, dtype, chosen, preferred, run.device.native_widths.get(signed) or None)
 
 
 def _width(point: Point) -> int:

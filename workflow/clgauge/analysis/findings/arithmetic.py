@@ -19,7 +19,7 @@ QUESTION = "What is the peak rate of each integer instruction?"
 
 # The sentence names these; the figures and the instruction table hold them all.
 _NAMED = ("add", "bitwise", "mul", "mad", "mul24", "mad24", "mul_hi", "popcount", "divide")
-_MOST_EXCEPTIONS = 3
+_MOST_EXCEPTIONS = 2
 # How far a ratio may lie from 1/n and still be called so.
 _ROUNDING = 0.08
 
@@ -85,7 +85,9 @@ def _against_table(run: Run, table: Sequence[Instruction], evidence: Evidence) -
     judged = [row for row in table if row.agrees is not None and row.dtype in ("int", "float")]
     if not judged:
         return ""
-    apart = sorted((row for row in judged if not row.agrees), key=lambda row: (row.dtype != "int", row.op))
+    apart = sorted(
+        (row for row in judged if not row.agrees), key=lambda row: -abs((row.share_of_table or 0) - 1)
+    )
     agreeing = evidence.figures["within_5_percent_of_table"] = len(judged) - len(apart)
     evidence.figures["listed_in_table"] = len(judged)
     text = (
@@ -96,12 +98,16 @@ def _against_table(run: Run, table: Sequence[Instruction], evidence: Evidence) -
         return text
     shown = apart[:_MOST_EXCEPTIONS]
     evidence.rest_on(*(row.point for row in shown))
-    among = "among the others, " if len(apart) > len(shown) else ""
-    return f"{text}; {among}{listed([_exception(row) for row in shown])} per clock per {run.limits.unit_name}"
+    exceptions = listed([_exception(row) for row in shown])
+    if len(apart) > len(shown):
+        return f"{text}; farthest off are {exceptions}"
+    return f"{text}; {exceptions} {'are' if len(shown) > 1 else 'is'} not"
 
 
 def _exception(row: Instruction) -> str:
     assert row.table and row.point.per_clock, "only such rows are judged"
     other = row.table.alternative
-    edition = f" ({other.value:g} in another edition)" if other and other.value else ""
-    return f"{row.dtype} {row.op} gives {number(row.point.per_clock)} against {row.table.value:g}{edition}"
+    edition = f", or {other.value:g} in another edition" if other and other.value else ""
+    return (
+        f"{row.dtype} {row.op} ({number(row.point.per_clock)} a clock against {row.table.value:g}{edition})"
+    )

@@ -23,6 +23,8 @@ from clgauge.analysis.wording import (
 )
 
 _MOST_RIVALS = 3
+# A whole-number axis that goes beyond this is taken for the size of the problem, not for a setting.
+_LARGEST_SETTING = 1024
 
 
 def answer(run: Run, evidence: Evidence, benchmark: str) -> list[str]:
@@ -31,26 +33,29 @@ def answer(run: Run, evidence: Evidence, benchmark: str) -> list[str]:
         return []
     unit = Counter(point.unit for point in points).most_common(1)[0][0]
     points = [point for point in points if point.unit == unit]
-    placed = {place.point.key: place for place in placements(run, benchmark)}
-    variants = _fullest_comparison(points, placed)
+    variants = max(series(_largest_problem(points), "variant"), key=_merit)
     winner = max(variants, key=lambda point: point.speed.value)
+    place = next((place for place in placements(run, benchmark) if place.point is winner), None)
     evidence.cite("best", winner)
     evidence.figures["best_params"] = dict(winner.params)
     return [
         sentence(_speed(run, winner, variants, evidence)),
         sentence(_work_group(run, winner, points, evidence)),
-        sentence(_roofline(winner, placed.get(winner.key), evidence)),
+        sentence(_roofline(winner, place, evidence)),
     ]
 
 
-def _fullest_comparison(points: Sequence[Point], placed: dict[str, Placement]) -> list[Point]:
-    """The most variants at equal settings; of several such groups, the fastest that is not fed by a cache."""
+def _largest_problem(points: list[Point]) -> list[Point]:
+    """A small problem measures a cache or the launch, and not the kernel."""
+    for axis in points[0].params:
+        values = [value for point in points if isinstance(value := point.params.get(axis), int)]
+        if max(values, default=0) > _LARGEST_SETTING:
+            points = [point for point in points if point.has(**{axis: max(values)})]
+    return points
 
-    def merit(group: list[Point]) -> tuple[int, bool, float]:
-        cached = any(placed[point.key].from_cache for point in group if point.key in placed)
-        return len(group), not cached, max(point.speed.value for point in group)
 
-    return max(series(points, "variant"), key=merit)
+def _merit(variants: Sequence[Point]) -> tuple[int, float]:
+    return len(variants), max(point.speed.value for point in variants)
 
 
 def _speed(run: Run, winner: Point, variants: Sequence[Point], evidence: Evidence) -> str:

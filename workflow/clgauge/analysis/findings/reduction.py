@@ -1,6 +1,6 @@
 """The built-in reduction against a tree written by hand, and the best variant against DRAM."""
 
-from clgauge.analysis.differences import best, gains, on_device, typical
+from clgauge.analysis.differences import best, gains, on_device
 from clgauge.analysis.finding import Evidence
 from clgauge.analysis.findings._caveats import with_reason
 from clgauge.analysis.headlines import headline_point
@@ -39,7 +39,7 @@ def _built_in(run: Run, evidence: Evidence) -> str:
     if not pairs:
         works_text = opening if run.device.claims_collectives is False else f"{opening} works"
         return f"{works_text}, but no tree was measured at equal settings"
-    middle = typical(pairs)
+    middle = sorted(pairs, key=lambda pair: pair.ratio)[len(pairs) // 2]
     evidence.cite_gain("builtin_over_tree", middle)
     evidence.cite("builtin", middle.point)
     evidence.cite("tree", middle.base)
@@ -51,8 +51,8 @@ def _built_in(run: Run, evidence: Evidence) -> str:
 
 
 def _best_variant(run: Run, evidence: Evidence) -> str:
-    points = run.sound("reduction")
-    fastest = best(point for point in points if point.level == IN_DRAM) or best(points)
+    points = [point for point in run.sound("reduction") if point.level == IN_DRAM] or run.sound("reduction")
+    fastest = best(points)
     if not fastest:
         return ""
     variant = evidence.figures["best_variant"] = fastest.params.get("variant")

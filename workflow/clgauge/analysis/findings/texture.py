@@ -1,9 +1,10 @@
 """How fast images are sampled, and what slows the sampling down."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from clgauge.analysis.differences import best, gain, gains, series, typical
+from clgauge.analysis.differences import Gain, best, gain, gains, series
 from clgauge.analysis.finding import Evidence
 from clgauge.analysis.headlines import headline_point
 from clgauge.analysis.points import Point
@@ -17,6 +18,7 @@ from clgauge.analysis.wording import (
     rate_and_share,
     sentence,
 )
+from clgauge.archive.rows import Status
 
 QUESTION = "How fast does this device sample images, and what slows it down?"
 
@@ -104,15 +106,22 @@ def _effect(run: Run, evidence: Evidence, name: str, words: str, ways: Sequence[
     for points in (run.sound("texture", access="curve"), run.sound("texture")):
         for base, changed in ways:
             if found := list(gains(run.device, points, base, changed)):
-                evidence.cite_gain(f"{name}_gain", typical(found))
-                return f"{words} {effect(typical(found))}"
+                at_base_case = _nearest_base_case(found, points)
+                evidence.cite_gain(f"{name}_gain", at_base_case)
+                return f"{words} {effect(at_base_case)}"
     tried = run.of("texture", **ways[-1][1])
     if tried and not any(point.ok for point in tried):
         statuses = {point.status for point in tried}
-        if "wrong_result" in statuses:
+        if Status.WRONG_RESULT in statuses:
             return f"{words} gives wrong samples"
-        return f"{words} is not supported" if statuses == {"unsupported"} else ""
+        return f"{words} is not supported" if statuses == {Status.UNSUPPORTED} else ""
     return ""
+
+
+def _nearest_base_case(found: Sequence[Gain], points: Sequence[Point]) -> Gain:
+    """A suite varies one axis at a time, so its base case has the most common value of each."""
+    uses = Counter(setting for point in points for setting in point.params.items())
+    return max(found, key=lambda each: sum(uses[setting] for setting in each.base.params.items()))
 
 
 def _pixels(point: Point) -> int:

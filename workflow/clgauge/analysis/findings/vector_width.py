@@ -19,6 +19,7 @@ def answer(run: Run, evidence: Evidence) -> list[str]:
     for choice in choices:
         evidence.figures.setdefault(choice.kernel, {})[choice.dtype] = {
             "best_width": choice.width,
+            "as_fast": list(choice.as_fast),
             "gain": choice.gain.ratio,
             "over_width": choice.base_width,
             "preferred_width": choice.preferred,
@@ -41,7 +42,9 @@ def _advice(opening: str, choices: Sequence[WidthChoice], evidence: Evidence) ->
     largest = max(choice.gain.ratio for choice in winners)
     top = next(choice for choice in winners if choice.gain.ratio >= _TIE * largest)
     evidence.rest_on(top.gain.point, top.gain.base)
-    lead = f"{opening}, {_vector(top)} at {rate(top.gain.point)} {compared(top.gain, _base([top]))}"
+    fastest = listed([_vector(top), *(f"{top.dtype}{width}" for width in top.as_fast)])
+    verb = "reach" if top.as_fast else "reaches"
+    lead = f"{opening}, {fastest} {verb} {rate(top.gain.point)}, which {compared(top.gain, _base([top]))}"
     others = [_vector(choice) for choice in winners if choice is not top]
     also = f"{listed(others)} also {'gain' if len(others) > 1 else 'gains'}" if others else ""
     level = [choice.dtype for choice in choices if not choice.gain.faster]
