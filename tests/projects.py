@@ -75,9 +75,8 @@ class Project:
     def processes(self):
         return [
             process
-            for process in psutil.process_iter(["environ", "cmdline", "status", "ppid"])
-            if (process.info["environ"] or {}).get(_MARK) == self.env[_MARK]
-            and process.info["status"] != psutil.STATUS_ZOMBIE
+            for process in psutil.process_iter(["environ", "cmdline", "ppid"])
+            if (process.info["environ"] or {}).get(_MARK) == self.env[_MARK] and process.info["cmdline"]
         ]
 
     def worker(self):

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from projects import ROOT, Project, wait_until
 from requirements import require
 
@@ -26,7 +28,10 @@ def test_killing_snakemake_alone_ends_a_hung_worker_and_keeps_what_was_measured(
     assert [row["status"] for row in project.rows()] == ["ok"]
 
 
-def test_ctrl_c_saves_every_finished_point(tmp_path):
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)], ids=["Ctrl-C", "kill"]
+)
+def test_a_request_to_stop_saves_every_finished_point(tmp_path, send, number):
     project = Project(tmp_path, faulty=[{"fault": ["none"], "addend": [1, 2]}, {"fault": ["hang"]}])
     # The module tells when the last point has begun.
     module = (tmp_path / "benchmarks/faulty.py").read_text()
@@ -35,7 +40,7 @@ def test_ctrl_c_saves_every_finished_point(tmp_path):
     run = project.start("--until", "measure", timeout="1h")
     wait_until((tmp_path / "hang").exists)
 
-    os.killpg(run.process.pid, signal.SIGINT)
+    send(run.process.pid, number)
     output = run.finish(1)
 
     assert [row["status"] for row in project.rows()] == ["ok", "ok"]

@@ -156,7 +156,7 @@ def test_rounds_are_interleaved_and_two_pipelines_take_turns_under_any_cores(tmp
 
 def test_a_time_limit_stops_in_order_and_still_reports(tmp_path):
     project = Project(tmp_path, steady={"addend": list(range(1, 1201))})
-    output = project.run(time_limit="7s")
+    output = project.run(time_limit="9s")
     rows = project.rows()
     assert 0 < len(rows) < 1200
     assert {row["status"] for row in rows} == {"ok"}

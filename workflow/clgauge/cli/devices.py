@@ -1,6 +1,7 @@
 """clgauge devices."""
 
 import json
+import textwrap
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from clgauge.terminal import print_table, show
 
 if TYPE_CHECKING:
     from clgauge.analysis.vendor import Limits
+
+_TEXT_WIDTH = 84
 
 
 def devices(as_json: AsJson = False) -> None:
@@ -64,4 +67,8 @@ def _facts(device: Device, limits: "Limits") -> list[list[str]]:
         "memory limit": limits.memory and limits.memory.formula,
         "note": limits.note,
     }
-    return [["", name, str(value)] for name, value in facts.items() if value]
+    return [
+        ["", "" if continued else name, line]
+        for name, value in facts.items()
+        for continued, line in enumerate(textwrap.wrap(str(value or ""), _TEXT_WIDTH))
+    ]

@@ -20,7 +20,9 @@ def run(
     devices: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="auto, all, types or names.")
     ] = None,
-    label: Annotated[str | None, typer.Option(help="Names the run. A new label measures again.")] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Names the run. A new label measures again.")
+    ] = None,
     formats: Annotated[list[str] | None, typer.Option(metavar="A,B", help="html, pdf, or both.")] = None,
     repeats: Annotated[str | None, typer.Option(metavar="N", help="Rounds, each in fresh processes.")] = None,
     time_limit: Annotated[str | None, typer.Option(metavar="8h", help="Stop by then, and report.")] = None,
@@ -54,7 +56,7 @@ def run(
     arguments = ["--snakefile", str(shipped("workflow", "Snakefile"))]
     if slurm:
         arguments += ["--profile", str(shipped("workflow", "profiles", "slurm"))]
-    if not _DRY_RUN.intersection(context.args):
+    elif not _DRY_RUN.intersection(context.args):
         arguments += ["--quiet", "host", "progress"]
     # The user's arguments come later, and so win.
     command = [*python_command("snakemake"), *arguments, "--cores", "1", *_joined(context.args, settings)]

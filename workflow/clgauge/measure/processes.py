@@ -7,9 +7,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 _PARENT_POLL_S = 0.2
+_REQUESTS_TO_STOP = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def python_command(module: str) -> list[str]:
@@ -34,11 +35,24 @@ def process_group() -> Iterator[int]:
                 os.killpg(leader.pid, signal.SIGKILL)
 
 
+def stop_on_signals(first: Callable[[], object] = lambda: None) -> None:
+    """Makes any request to stop the same as one Ctrl-C. Later ones must not cut the clean-up short."""
+    # nohup and a shell's `&` have their reasons to ignore some.
+    heeded = [number for number in _REQUESTS_TO_STOP if signal.getsignal(number) != signal.SIG_IGN]
+
+    def stop(*_: object) -> None:
+        for number in heeded:
+            signal.signal(number, signal.SIG_IGN)
+        first()
+        raise KeyboardInterrupt
+
+    for number in heeded:
+        signal.signal(number, stop)
+
+
 def end_with_parent(parent: int) -> None:
-    """Turns the parent's death, and a request to terminate, into the same clean stop as Ctrl-C."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # nohup ignores it
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    """Makes the parent's death a request to stop."""
+    stop_on_signals()
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -44,16 +44,16 @@ def prepare(settings: Settings, *, dry_run: bool, slurm_account: str | None) -> 
         project_lock = try_lock(scratch.PROJECT_LOCK)
     else:
         project_lock = lock(scratch.PROJECT_LOCK, "another run is using this folder")
-    with contextlib.nullcontext() if dry_run else host_lock():
+    # A cluster's nodes may keep us waiting, and this host may be one of them.
+    with contextlib.nullcontext() if dry_run or settings.on_cluster else host_lock():
         known_files = archive_files(layout.ARCHIVE)
-        nodes = chosen_nodes(settings) if settings.on_cluster else []
-        if not settings.on_cluster:
-            with discovery() as local_devices:
-                history = History(layout.ARCHIVE, settings.label)
-                inventory = {"": local_devices()}
-        else:
-            history = History(layout.ARCHIVE, settings.label)
+        if settings.on_cluster:
+            nodes = chosen_nodes(settings)
             inventory = node_inventory(nodes, slurm_account)
+        else:
+            with discovery() as local_devices:
+                nodes, inventory = [], {"": local_devices()}
+        history = History(layout.ARCHIVE, settings.label)
         plan = make_plan(settings, suite, catalog, _devices(inventory, settings, bool(known_files)), history)
 
     if not plan.jobs and not known_files:

@@ -1,5 +1,6 @@
 """The one object that the Snakefile uses, and the only module that knows Snakemake's own objects."""
 
+import contextlib
 import logging
 import os
 import subprocess
@@ -7,8 +8,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 import clgauge
-from clgauge.measure.processes import python_command
+from clgauge.measure.processes import python_command, stop_on_signals
 from clgauge.pipeline.inventory import STEPS
 from clgauge.pipeline.messages import announce, close
 from clgauge.pipeline.preparation import prepare
@@ -51,7 +54,8 @@ class Session:
         if workflow.local_exec:
             # The limiter wakes the scheduler every second, beside the measurement, and delays the exit.
             workflow.scheduler.job_rate_limiter = None
-            self._hide_job_messages()
+            self._show_snakemake_from(logging.WARNING)  # the jobs show their own progress
+            stop_on_signals(self._stop_jobs)
         announce(self._run)
 
     def succeed(self) -> None:
@@ -86,10 +90,17 @@ class Session:
         account = defaults.get("slurm_account") if defaults else None
         return str(account.raw).strip("'\"") if account else None
 
-    def _hide_job_messages(self) -> None:
-        """Jobs show their own progress. Snakemake's log file still gets everything."""
+    def _show_snakemake_from(self, level: int) -> None:
+        """Its log file still gets everything."""
         output = self._workflow.output_settings
         if not (output.verbose or output.printshellcmds):
             for handler in self._workflow.logger_manager.logger.handlers:
                 if handler.name == "DefaultStreamHandler":
-                    handler.setLevel(logging.WARNING)
+                    handler.setLevel(level)
+
+    def _stop_jobs(self) -> None:
+        """When Snakemake alone is told to stop, it would wait for the job's hundreds of points."""
+        self._show_snakemake_from(logging.CRITICAL)  # a job that was asked to stop is no error
+        for job in psutil.Process().children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                job.terminate()
