@@ -35,10 +35,7 @@ def report() -> None:
     for warning in warnings:
         say(f"Warning: {warning}")
     render(settings, summary, tables, warnings)
-    show(*(str(layout.REPORTS / name) for name in map(_ENTRY_FILES.__getitem__, settings.formats)))
-
-
-_ENTRY_FILES = {"html": "index.html", "pdf": "report.pdf"}
+    show(*map(str, settings.report_files))
 
 
 def aggregate(settings: Settings) -> tuple["pd.DataFrame", "VendorTables", list[str]]:

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 class Span:
     text: str
     link: str = ""  # a path from the report's root, with or without #anchor
-    style: Literal["", "strong", "muted", "code", "tag", "alert"] = ""
+    style: Literal["", "strong", "muted", "code", "tag", "alert", "figure"] = ""
     hint: str = ""  # shown under the pointer
 
 
@@ -19,7 +19,7 @@ Text: TypeAlias = str | Span | Sequence[str | Span]
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
-    style: Literal["", "lead", "note"] = ""
+    style: Literal["", "question", "lead", "note"] = ""
 
 
 @dataclass(frozen=True)
@@ -102,10 +102,10 @@ class Region:
 
 @dataclass(frozen=True)
 class Scale:
+    """Only `linear` starts at 0. `steps` spaces the values evenly. The last three are logarithmic."""
+
     title: str
-    kind: Literal["linear", "plain", "count", "log", "binary", "bytes"] = (
-        "linear"  # only "linear" starts at 0
-    )
+    kind: Literal["linear", "plain", "count", "steps", "log", "binary", "bytes"] = "linear"
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
 """A device as the report presents it: its name, its pages, and its figures as links."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from clgauge.analysis import flags
 from clgauge.analysis.findings import Finding, findings
 from clgauge.analysis.headlines import Headline, headlines
 from clgauge.analysis.points import Point
+from clgauge.analysis.residency import IN_CACHE
 from clgauge.analysis.runs import Run
-from clgauge.analysis.wording import describe, figure, number
+from clgauge.analysis.wording import describe, number, rate
 from clgauge.report.document import Cell, Span
 from clgauge.report.naming import point_anchor
 
@@ -55,10 +58,22 @@ class Entry:
 
     def cite(self, point: Point, text: str = "") -> Span:
         """A figure that leads to its interval, parameters, driver and source hash."""
-        outcome = f"{figure(point.value, point.unit)} ({interval(point)})" if point.ok else point.reason
+        outcome = f"{rate(point)} ({interval(point)})" if point.ok else point.reason
         hint = f"{outcome}\n{settings_in_words(point)}\ndriver {point.driver}, source {point.source_hash}"
         shown = text or (number(point.value) if point.ok else status_in_words(point))
         return Span(shown, f"{self.points_page}#{point_anchor(point)}", "" if point.ok else "muted", hint)
+
+    def answer(self, finding: Finding) -> list[Span]:
+        """The answer's own words, with each figure that names one point as a link to it."""
+        quoted = Counter(map(rate, finding.points))
+        points = {rate(point): point for point in finding.points if point.ok and quoted[rate(point)] == 1}
+        if not points:
+            return [Span(finding.answer)]
+        parts = re.split(rf"(?<![\d,.])({'|'.join(map(re.escape, points))})(?!\w)", finding.answer)
+        return [
+            replace(self.cite(points[part], part), style="figure") if part in points else Span(part)
+            for part in parts
+        ]
 
     def cell(self, point: Point | None, shade: float = 0.0) -> Cell:
         if not point:
@@ -71,6 +86,11 @@ def doubts(point: Point) -> list[Span]:
         Span(flag.replace("_", " "), style="alert", hint=flags.FLAG_MEANINGS.get(flag, ""))
         for flag in sorted(point.flags - _QUIET_FLAGS)
     ]
+
+
+def share_of_ceiling(point: Point) -> float | None:
+    """The bus does not bound what came from a cache."""
+    return None if point.level == IN_CACHE else point.fraction
 
 
 def interval(point: Point) -> str:

@@ -31,7 +31,7 @@ TITLES = {
 
 
 def slug(name: str, identity: str) -> str:
-    """A short name that is safe in any path or URL. The hash keeps apart names that differ only in the rest."""
+    """Safe in any path or URL. The hash keeps apart names that would read the same."""
     stem = "-".join(re.findall("[a-z0-9]+", name.lower()))[:_LONGEST_STEM].strip("-")
     return f"{stem or 'x'}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
 

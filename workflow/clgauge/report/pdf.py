@@ -51,6 +51,11 @@ def _as_data(part: object, places: set[str]) -> dict[str, object]:
             }
         case Plot():
             legend = list(part.legend.items())
-            return data | {"title": part.title, "note": part.note, "legend": legend, "svg": draw(part, _FONT)}
+            return data | {
+                "title": part.title,
+                "note": part.note,
+                "legend": legend,
+                "svg": draw(part, 13, _FONT),
+            }
     assert is_dataclass(part)
     return data | {field.name: getattr(part, field.name) for field in fields(part)}

@@ -25,7 +25,7 @@ from clgauge.report.folder import SiteFolder
 from clgauge.version import VERSION
 
 TEMPLATES = Path(__file__).parent / "templates"
-_FONTS = "system-ui, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
+_FONTS = "-apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
 
 
 class Site:
@@ -59,7 +59,7 @@ class Site:
 
     def _add_figure(self, plot: Plot) -> str:
         name = file_name(plot)
-        self._folder.write(name, draw(plot, _FONTS))
+        self._folder.write(name, draw(plot, 10.5, _FONTS))
         return name
 
 
@@ -73,10 +73,11 @@ def _sections(blocks: Iterable[object]) -> list[Section]:
 # A fleet's tables hold millions of cells, for which a template's macros are too slow.
 def _table_body(table: Table, root: str) -> str:
     openings = [f'<tr id="{escape(anchor)}">' for anchor in table.anchors] or ["<tr>"] * len(table.rows)
-    return "\n".join(
-        f"{opening}{''.join([_cell(cell, column, root) for cell, column in zip(row, table.columns, strict=True)])}</tr>"
-        for opening, row in zip(openings, table.rows, strict=True)
+    rows = (
+        "".join([_cell(cell, column, root) for cell, column in zip(row, table.columns, strict=True)])
+        for row in table.rows
     )
+    return "\n".join(f"{opening}{cells}</tr>" for opening, cells in zip(openings, rows, strict=True))
 
 
 def _cell(cell: str | Cell, column: Column, root: str) -> str:

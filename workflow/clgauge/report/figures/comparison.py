@@ -28,7 +28,7 @@ def comparison_figures(entries: Sequence[Entry], benchmark: str) -> list[Figure]
 
 
 def _plot(view: View, points: Sequence[Point], owners: dict[int, Entry]) -> Plot | None:
-    eligible = charts.along([point for point in points if point.has(**view.where)], view.x)
+    eligible = charts.along(view.select(points), view.x)
     held, points = cross_section(
         [point for point in eligible if point.has(**view.shared)] or eligible, [view.x]
     )

@@ -7,7 +7,7 @@ from clgauge.analysis.levels import longest_curve, plateaus, size_of
 from clgauge.analysis.points import Point
 from clgauge.analysis.residency import IN_CACHE, IN_DRAM
 from clgauge.analysis.wording import describe
-from clgauge.report.document import Bars, Figure, Plot, Region
+from clgauge.report.document import Bars, Figure, Plot, Region, Span, Text
 from clgauge.report.entry import Entry
 from clgauge.report.figures import charts
 from clgauge.report.figures.roofline import kernel_roofline, sweep_roofline
@@ -20,10 +20,11 @@ from clgauge.report.figures.views import (
     views_from_axes,
 )
 from clgauge.report.naming import TITLES
+from clgauge.sizes import format_size
 
 # With more axes than this in play, a bar is named by how it differs from the base case.
 _MOST_AXES_IN_A_LABEL = 4
-_MARGIN = 2**0.2
+_MARGIN = 2**0.12
 
 
 def device_figures(entry: Entry, benchmark: str, *, plots: bool) -> list[Figure]:
@@ -50,7 +51,7 @@ def by_unit(points: Sequence[Point]) -> list[list[Point]]:
 def _figures(entry: Entry, views: Sequence[View], points: Sequence[Point], plots: bool) -> Iterator[Figure]:
     """A lone bar tells no more than its number, so it is drawn only where it is all there is."""
     for view in views:
-        chosen = [point for point in points if point.has(**view.where)]
+        chosen = view.select(points)
         if chosen and view.x and plots and (plot := _plot(entry, view, chosen)):
             yield plot
         elif (
@@ -120,10 +121,12 @@ def _bars(entry: Entry, view: View, points: Sequence[Point]) -> Bars:
     usual = {axis: counts.most_common(1)[0][0] for axis, counts in values.items() if axis != view.best}
     base = {axis: usual[axis] for axis in varied} if len(varied) > _MOST_AXES_IN_A_LABEL else {}
 
-    def label(point: Point) -> str:
+    def label(point: Point) -> Text:
         own = settings(point)
-        named = {a: own[a] for a in varied if a in own and a != view.best and own[a] != base.get(a)}
-        return describe(named) or ("base case" if base else describe(own) or point.benchmark)
+        named = {a: own[a] for a in varied if a in own and a in view.each and own[a] != base.get(a)}
+        size = f" {format_size(own[view.largest])}" if view.largest in varied and view.largest in own else ""
+        words = describe(named) or ("base case" if base else describe(own) or point.benchmark)
+        return [words, Span(size, style="muted")]
 
     chosen.sort(key=lambda point: -point.speed.value)
     common = {axis: value for axis, value in usual.items() if axis not in varied}

@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -16,12 +17,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from clgauge.report.document import Curve, Plot, Region, Scale
-from clgauge.sizes import format_size
+from clgauge.sizes import GIB, MIB, format_size
 
 _MARKERS = {"●": "o", "■": "s", "▲": "^", "◆": "D", "▼": "v", "★": "*", "✚": "P", "": ""}
 _INK, _RULE, _BAND = "#4a5563", "#e3e7ec", "#f1f4f8"
 _MOST_TICKS = 7
-_EVEN = ("linear", "plain", "count")
+_EVEN = ("linear", "plain", "count", "steps")
+_NO_METADATA = dict.fromkeys(["Date", "Creator", "Format", "Type"])
 _STYLE: Any = {
     **{name: value for name, value in mpl.rcParamsDefault.items() if name != "backend"},
     "svg.fonttype": "none",
@@ -50,36 +52,37 @@ def file_name(plot: Plot) -> str:
     return f"figures/{hashlib.sha256(repr(plot).encode()).hexdigest()[:16]}.svg"
 
 
-def draw(plot: Plot, fonts: str) -> str:
-    """The plot's SVG, with its text kept as text in the given CSS font families."""
+def draw(plot: Plot, font_size: float, font_family: str) -> str:
+    """The plot's SVG, with its text kept as text, for the reader's own fonts to set."""
     with mpl.rc_context(_STYLE):
         axes = _axes()
-        for artist in [*axes.lines, *axes.collections, *axes.patches, *axes.texts]:
+        for artist in [*axes.lines, *axes.patches, *axes.texts]:
             artist.remove()
         axes.set_xscale("linear" if plot.x.kind in _EVEN else "log")
-        axes.set_yscale("log" if plot.y.kind == "log" else "linear")
+        axes.set_yscale("linear" if plot.y.kind in _EVEN else "log")
         xs = [x for curve in plot.curves for x in curve.x]
+        steps = {x: place for place, x in enumerate(sorted(set(xs)))} if plot.x.kind == "steps" else {}
         axes.set_xlim(_graduate(axes.xaxis, plot.x, xs))
         axes.set_ylim(_graduate(axes.yaxis, plot.y, [y for curve in plot.curves for y in curve.y]))
-        for number, region in enumerate(plot.regions):
-            _mark(axes, region, number)
+        for region in plot.regions:
+            _mark(axes, region)
         for curve in plot.curves:
-            _trace(axes, curve)
+            _trace(axes, replace(curve, x=[steps.get(x, x) for x in curve.x]))
         stream = io.StringIO()
-        FigureCanvasSVG(axes.figure).print_svg(
-            stream, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        )
-    return re.sub(r"(?<=[ :])'DejaVu Sans'(?=[;\"])", fonts, stream.getvalue())
+        FigureCanvasSVG(axes.figure).print_svg(stream, metadata=_NO_METADATA)
+    font = f'<text style="font-size: {font_size}px; font-family: {font_family}'
+    return re.sub(r"""<text style="font[^"]*?'DejaVu Sans'""", font, stream.getvalue())
 
 
 @cache
 def _axes() -> Axes:
     """One set of axes serves every plot: making them and their ticks costs more than drawing."""
     figure = Figure((5.2, 3.2), frameon=False)
-    axes = figure.add_axes((0.145, 0.15, 0.825, 0.775))
+    axes = figure.add_axes((0.115, 0.15, 0.85, 0.73))
     axes.set_autoscale_on(False)
-    axes.xaxis.set_label_coords(0.5, -0.115)
-    axes.yaxis.set_label_coords(-0.135, 0.5)
+    axes.xaxis.set_label_coords(0.5, -0.125)
+    axes.yaxis.set_label_coords(0.003, 0.99, figure.transFigure)
+    axes.yaxis.label.set(rotation=0, horizontalalignment="left", verticalalignment="top")
     return axes
 
 
@@ -102,7 +105,7 @@ def _trace(axes: Axes, curve: Curve) -> None:
     )
 
 
-def _mark(axes: Axes, region: Region, number: int) -> None:
+def _mark(axes: Axes, region: Region) -> None:
     if region.start == region.end:
         axes.axvline(region.start, color=_INK, linewidth=0.8, linestyle="dotted")
     else:
@@ -110,11 +113,17 @@ def _mark(axes: Axes, region: Region, number: int) -> None:
     ends = region.start, region.end
     middle = math.sqrt(math.prod(ends)) if axes.get_xscale() == "log" else sum(ends) / 2
     place = axes.get_xaxis_transform()
-    axes.text(middle, 1.02, _printable(region.name), transform=place, ha="center", fontsize=9)
+    axes.text(middle, 1.02, _printable(region.name), transform=place, ha="center")
 
 
 def _graduate(axis: Axis, scale: Scale, values: Sequence[float]) -> tuple[float, float]:
     """Give the axis its title and ticks, and return its limits."""
+    axis.set_minor_locator(FixedLocator([]))
+    axis.set_label_text(_printable(scale.title))
+    if scale.kind == "steps":
+        labels = [_number(value) for value in sorted(set(values))]
+        axis.set_ticks(range(len(labels)), labels)
+        return -0.25, len(labels) - 0.75
     low, high = min(values), max(values)
     if scale.kind in _EVEN:
         counts = scale.kind == "count"
@@ -128,8 +137,6 @@ def _graduate(axis: Axis, scale: Scale, values: Sequence[float]) -> tuple[float,
         ticks = _decades(low, high) if scale.kind == "log" else _octaves(values)
     ticks = [tick for tick in ticks if low <= tick <= high]
     axis.set_ticks(ticks, [format_size(tick) if scale.kind == "bytes" else _number(tick) for tick in ticks])
-    axis.set_minor_locator(FixedLocator([]))
-    axis.set_label_text(_printable(scale.title))
     return low, high
 
 
@@ -154,15 +161,14 @@ def _octaves(values: Sequence[float]) -> list[float]:
 
 
 def _number(value: float) -> str:
-    for suffix, size in ("G", 1e9), ("M", 1e6):
-        if value >= size:
-            binary_size = 1024 ** round(math.log(size, 1000))
-            return (
-                f"{value // binary_size:.0f} {suffix}i"
-                if value % binary_size == 0
-                else f"{value / size:g} {suffix}"
-            )
-    return f"{value:,.6g}"
+    if value < 1e6:
+        return f"{value:,.6g}"
+    for prefix, binary, decimal in ("G", GIB, 1e9), ("M", MIB, 1e6):
+        if value % binary == 0:
+            return f"{value / binary:g} {prefix}i"
+        if value >= decimal:
+            break
+    return f"{value / decimal:.3g} {prefix}"
 
 
 def _printable(text: str) -> str:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from clgauge.analysis.points import Json, Point, parsed
 
 _FEWEST_FOR_A_CURVE = 3
+_IMAGE = ("storage", "channels", "format", "filter")
 _UNSIGNED_AND_FLOATS = ("uchar", "ushort", "uint", "ulong", "half", "float", "double")
 
 
@@ -23,6 +24,11 @@ class View:
     largest: str = ""  # a bar is the last along this axis
     shared: Mapping[str, object] = field(default_factory=dict)  # the one curve by which devices are compared
 
+    def select(self, points: Iterable[Point]) -> list[Point]:
+        """As in Run.of, a tuple stands for any of its members."""
+        wanted = {axis: value if isinstance(value, tuple) else (value,) for axis, value in self.where.items()}
+        return [p for p in points if all(p.params.get(axis) in values for axis, values in wanted.items())]
+
 
 def _widths(kernel: str, title: str) -> View:
     where = {"kernel": kernel, "dtype": _UNSIGNED_AND_FLOATS}
@@ -36,11 +42,14 @@ def _transfers(direction: str, title: str) -> View:
 
 _VIEWS = {
     "texture": [
-        View("Sampling rate by image width", x="width"),
+        View("Rate by image width", {"access": "curve"}, "width", ("format",), shared={"format": "float"}),
         View(
-            "One change at a time",
-            each=("access", "storage", "channels", "format", "filter", "normalised", "rows"),
+            "Along a curve, changes to the base case",
+            {"access": "curve"},
+            each=(*_IMAGE, "normalised", "rows"),
         ),
+        View("From the cache", {"access": "cached"}, each=_IMAGE),
+        View("By access pattern", each=("access",)),
     ],
     "vector_width": [_widths("stream", "Streaming kernel"), _widths("compute", "Compute-bound kernel")],
     "reduction": [
@@ -51,9 +60,8 @@ _VIEWS = {
         View(
             "Bandwidth by working set", {"pattern": "linear"}, "working_set", ("op",), shared={"op": "read"}
         ),
-        View(
-            "Access patterns, at their largest size", each=("pattern", "op", "items"), largest="working_set"
-        ),
+        View("Reads by access pattern", {"op": "read"}, each=("pattern", "items"), largest="working_set"),
+        View("Linear access", {"pattern": "linear"}, each=("op",), best="width", largest="working_set"),
     ],
     "arithmetic": [
         View("Multiply-add by type", {"op": ("fma", "mad", "dot4")}, each=("dtype", "op"), best="width"),
@@ -62,9 +70,12 @@ _VIEWS = {
     "roofline": [View("Roofline", x="intensity", each=("dtype",), shared={"dtype": "float"})],
     "latency": [View("Latency by working set", x="working_set", each=("space",), shared={"space": "global"})],
     "local_memory": [View("Bandwidth by stride", x="stride", each=("width",), shared={"width": 1})],
+    "matrix": [View("Matrix products", each=("instruction", "dtype", "data"))],
+    "atomics": [View("Atomic operations", each=("space", "contention"))],
+    "launch": [View("One launch", {"measure": ("dispatch", "round_trip")}, each=("measure",))],
     "transfer": [
         _transfers("to_device", "Host to device"),
-        View("At the largest size", each=("direction", "memory"), largest="size"),
+        View("Every path", each=("direction", "memory"), largest="size"),
     ],
 }
 
@@ -82,7 +93,7 @@ def views_from_axes(points: Sequence[Point]) -> list[View]:
     )
     others = sorted((axis for axis in varied if axis != x), key=lambda axis: axis != "variant")
     if not x:
-        return [View("Every point", each=tuple(others))]
+        return [View("Side by side", each=tuple(others))]
     curves = View(f"By {x.replace('_', ' ')}", x=x, each=tuple(others[:1]))
     return [curves, View("Side by side", each=tuple(others))] if others else [curves]
 

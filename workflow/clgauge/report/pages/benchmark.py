@@ -20,7 +20,8 @@ from clgauge.report.document import (
 from clgauge.report.entry import Entry, settings_in_words
 from clgauge.report.figures.comparison import comparison_figures
 from clgauge.report.figures.device import device_figures
-from clgauge.report.naming import BENCHMARKS, TITLES, benchmark_anchor, benchmark_page, benchmark_title
+from clgauge.report.naming import BENCHMARKS, TITLES, benchmark_page, benchmark_title
+from clgauge.report.pages.glance import linked_answer
 from clgauge.report.pages.matrix import version_note
 from clgauge.report.pages.problems import compiler_messages
 
@@ -66,7 +67,8 @@ def _page(entries: Sequence[Entry], benchmark: str) -> Page:
         else comparison_figures(entries, benchmark)
     )
     detail: list[Block] = []
-    if found := [_finding(entry, benchmark) for entry in own if benchmark in entry.findings]:
+    answering = [entry for entry in own if benchmark in entry.findings]
+    if found := [(entry.title, linked_answer(entry, entry.findings[benchmark])) for entry in answering]:
         messages = compiler_messages([point for entry in own for point in entry.run.of(benchmark)])
         detail.append(Section("Findings", "findings", [Definitions(found, "questions"), *messages]))
     if not is_alone and benchmark not in TITLES:
@@ -85,11 +87,6 @@ def _page(entries: Sequence[Entry], benchmark: str) -> Page:
         _question(entries, benchmark),
         is_printed,
     )
-
-
-def _finding(entry: Entry, benchmark: str) -> tuple[Text, Text]:
-    link = Span("See the figures", f"{entry.page}#{benchmark_anchor(benchmark)}")
-    return entry.title, [entry.findings[benchmark].answer, " ", link]
 
 
 def _point_by_point(entries: Sequence[Entry], benchmark: str) -> Table:

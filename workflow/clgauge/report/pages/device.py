@@ -8,11 +8,13 @@ from clgauge.report.entry import Entry
 from clgauge.report.figures.device import device_figures
 from clgauge.report.naming import benchmark_anchor, benchmark_page, benchmark_title, in_report_order
 from clgauge.report.pages import glance, tables
+from clgauge.report.pages.ceilings import ceilings_section
 from clgauge.report.pages.history import device_history, history_section
+from clgauge.report.pages.instructions import instruction_tables
 from clgauge.report.pages.points import points_page
 from clgauge.report.pages.problems import compiler_messages, problems_section
 
-_TABLES = {"arithmetic": tables.instruction_tables, "vector_width": tables.width_tables}
+_TABLES = {"arithmetic": instruction_tables, "vector_width": tables.width_tables}
 
 
 def device_pages(contents: Contents, entry: Entry) -> Iterator[Page]:
@@ -21,12 +23,14 @@ def device_pages(contents: Contents, entry: Entry) -> Iterator[Page]:
     history = device_history(entry)
     blocks: list[Block] = [SiteOnly([*glance.device_warnings(contents, entry), *glance.tiles(entry)])]
     if not plots:
-        advice = f"A report draws curves for {MOST_PLOTTED} devices. To see this one's, name it in the setting report_devices."
+        advice = (
+            f"Only {MOST_PLOTTED} devices get curves. For this one's, name it in the setting report_devices."
+        )
         blocks.append(Paragraph(advice, "note"))
     blocks += [_benchmark(entry, name, plots) for name in in_report_order(set(entry.run.benchmarks))]
     if entry.headlines:
         blocks.append(Section("Headline figures", "headlines", [tables.headline_table(entry)]))
-    blocks += [tables.ceilings_section(entry), *tables.claims_section(entry), *tables.power_section(entry)]
+    blocks += [ceilings_section(entry), *tables.claims_section(entry), *tables.power_section(entry)]
     if history:
         blocks.append(history_section(history, plots=plots))
     every_point = Paragraph(
@@ -51,7 +55,7 @@ def device_pages(contents: Contents, entry: Entry) -> Iterator[Page]:
 def _benchmark(entry: Entry, benchmark: str, plots: bool) -> Section:
     blocks: list[Block] = []
     if finding := entry.findings.get(benchmark):
-        blocks.append(Paragraph([Span(finding.question, style="strong"), " ", finding.answer], "lead"))
+        blocks += [Paragraph(finding.question, "question"), Paragraph(entry.answer(finding), "lead")]
     blocks += compiler_messages(entry.run.of(benchmark))
     blocks.append(Gallery(device_figures(entry, benchmark, plots=plots)))
     if benchmark in _TABLES:

@@ -11,7 +11,7 @@ from clgauge.analysis.wording import counted, figure, listed, number, percent
 from clgauge.archive.rows import FAULTS
 from clgauge.report.contents import Contents
 from clgauge.report.document import Block, Definitions, Paragraph, Span, Text, Tile, Tiles, Warnings
-from clgauge.report.entry import Entry, doubts
+from clgauge.report.entry import Entry, doubts, share_of_ceiling
 from clgauge.report.naming import TITLES, benchmark_anchor, benchmark_title
 
 _MOST_TILES = 8
@@ -41,17 +41,14 @@ def provenance(entry: Entry) -> str:
 
 def tiles(entry: Entry) -> list[Block]:
     """The best-known headlines, and the best point of each of the user's own benchmarks."""
-    own = (
-        {}
-        if entry.run.imported
-        else {name: _showpiece(entry, name) for name in entry.run.benchmarks if name not in TITLES}
-    )
+    names = [] if entry.run.imported else [name for name in entry.run.benchmarks if name not in TITLES]
+    own = [(name, point) for name in names if (point := _showpiece(entry, name))]
     preferred = dict.fromkeys([*_FIRST_CHOICES, *entry.headlines])
     chosen = [id for id in preferred if id in entry.headlines][
         : max(_MOST_TILES - len(own), _MOST_TILES // 2)
     ]
     shown = [(each.title, each.point) for each in entry.headlines.values() if each.id in chosen]
-    shown += [(name, point) for name, point in own.items() if point]
+    shown += own
     return [Tiles([_tile(entry, title, point) for title, point in shown])] if shown else []
 
 
@@ -63,19 +60,15 @@ def _showpiece(entry: Entry, benchmark: str) -> Point | None:
 
 def _tile(entry: Entry, title: str, point: Point) -> Tile:
     value, _, unit = figure(point.value, point.unit).partition(" ")
-    notes: list[Text] = []
-    if point.fraction is not None and point.ceiling:
-        notes.append(
-            Span(
-                f"{percent(point.fraction)} of the ceiling, {number(point.ceiling)}",
-                hint=point.ceiling_formula,
-            )
-        )
-    notes.append([spread(point), *doubts(point)])
-    return Tile(title, [entry.cite(point, value), Span(f" {unit}", style="muted")], notes, point.fraction)
+    share = share_of_ceiling(point)
+    notes: list[Text] = [[_spread(point), *doubts(point)]]
+    if share and point.ceiling:
+        words = f"{percent(share)} of the {number(point.ceiling)} ceiling"
+        notes.insert(0, Span(words, hint=point.ceiling_formula))
+    return Tile(title, [entry.cite(point, value), Span(f" {unit}", style="muted")], notes, share)
 
 
-def spread(point: Point) -> str:
+def _spread(point: Point) -> str:
     """The interval in brief: its longer side, as a share of the value."""
     if not point.samples:
         return f"unchecked, from {point.tool}"
@@ -99,14 +92,12 @@ def answers(entry: Entry) -> list[Block]:
 
 
 def questions(entry: Entry, found: list[Finding]) -> Definitions:
-    def answer(finding: Finding) -> Text:
-        return [
-            finding.answer,
-            " ",
-            Span("See the figures", f"{entry.page}#{benchmark_anchor(finding.benchmark)}"),
-        ]
+    return Definitions([(finding.question, linked_answer(entry, finding)) for finding in found], "questions")
 
-    return Definitions([(finding.question, answer(finding)) for finding in found], "questions")
+
+def linked_answer(entry: Entry, finding: Finding) -> Text:
+    place = f"{entry.page}#{benchmark_anchor(finding.benchmark)}"
+    return [*entry.answer(finding), " ", Span("See\N{NO-BREAK SPACE}the\N{NO-BREAK SPACE}figures", place)]
 
 
 def device_warnings(contents: Contents, entry: Entry) -> list[Block]:

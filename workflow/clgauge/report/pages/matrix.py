@@ -41,8 +41,8 @@ def comparison_page(contents: Contents) -> Page:
         _section(
             "Per clock",
             "per-clock",
-            "What one SM, compute unit or core does in one clock, counted as vendors do: a multiply-add is one "
-            "result. A device appears only if its clock and its units are known.",
+            "What one SM, compute unit or core does in one clock, counted as vendors do: a multiply-add is "
+            "one result. A device appears only if its clock and its units are known.",
             entries,
             _per_clock,
             lambda point: _PER_CLOCK_UNITS.get(point.unit, "results"),

@@ -22,13 +22,9 @@ def problems_section(entry: Entry) -> Section:
         (point for point in points if not point.ok), key=lambda point: point.status not in FAULTS
     )
     flagged = [point for point in points if point.ok and (point.flags - {IMPORTED} or point.reason)]
-    summary = f"{len(points) - len(missing):,} of {counted(len(points), 'point')} gave a figure"
-    blocks: list[Block] = [
-        Paragraph(
-            f"{summary}, and {len(flagged) or 'none'} of those {'is' if len(flagged) < 2 else 'are'} flagged.",
-            "lead",
-        )
-    ]
+    summary = f"{len(points) - len(missing):,} of {counted(len(points), 'point')} gave a figure."
+    verb = "carry" if len(flagged) > 1 else "carries"
+    blocks: list[Block] = [Paragraph(f"{summary} Of those, {len(flagged) or 'none'} {verb} a flag.", "lead")]
     if missing:
         blocks.append(_causes(entry, missing))
     if counts := Counter(flag for point in flagged for flag in point.flags - {IMPORTED}):

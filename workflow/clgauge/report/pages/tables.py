@@ -1,14 +1,11 @@
 """The tables of one device's page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from clgauge.analysis.ceilings import ceiling_for
 from clgauge.analysis.claims import driver_claims
-from clgauge.analysis.instructions import AGREEMENT, Instruction, instruction_table
 from clgauge.analysis.points import Point
-from clgauge.analysis.vendor import Rate
 from clgauge.analysis.widths import width_choices
-from clgauge.analysis.wording import figure, listed, number, percent, rate
+from clgauge.analysis.wording import figure, number, percent, rate
 from clgauge.report.document import (
     Block,
     Cell,
@@ -16,11 +13,10 @@ from clgauge.report.document import (
     Definitions,
     Paragraph,
     Section,
-    SiteOnly,
     Span,
     Table,
 )
-from clgauge.report.entry import Entry, doubts, interval, settings_in_words
+from clgauge.report.entry import Entry, doubts, interval, share_of_ceiling
 from clgauge.sizes import format_size
 
 
@@ -30,8 +26,7 @@ def headline_table(entry: Entry) -> Table:
             Cell(headline.title),
             Cell([entry.cite(point, rate(point)), *doubts(point)], point.value),
             Cell(Span(f"{interval(point)}{' ns' if point.unit == 'ns' else ''}", style="muted"), point.low),
-            Cell(number(point.ceiling) if point.ceiling else "", point.ceiling),
-            Cell(percent(point.fraction) if point.fraction else "", point.fraction),
+            *_ceiling_and_share(point),
         ]
         for headline in entry.headlines.values()
         if (point := headline.point)
@@ -40,94 +35,13 @@ def headline_table(entry: Entry) -> Table:
     return Table([Column("Figure", "prose"), *numbers], rows)
 
 
-def ceilings_section(entry: Entry) -> Section:
-    limits = entry.run.limits
-    blocks: list[Block] = [Paragraph(limits.note)] if limits.note else []
-    titles: dict[str, list[str]] = {}
-    for headline in entry.headlines.values():
-        titles.setdefault(headline.point.ceiling_formula, []).append(headline.title)
-    bounded = {point.ceiling_formula: point for point in reversed(entry.run.points) if point.ceiling}
-    if main := [(listed(names), bounded[formula]) for formula, names in titles.items() if formula]:
-        blocks.append(_ceilings(entry, main))
-    rest = [
-        (f"{p.benchmark}: {settings_in_words(p)}", p) for f, p in reversed(bounded.items()) if f not in titles
-    ]
-    if rest:
-        blocks.append(
-            SiteOnly([Section("The other ceilings", "other-ceilings", [_ceilings(entry, rest)], folded=True)])
-        )
-    return Section(
-        "Ceilings", "ceilings", blocks or [Paragraph("The vendor's tables bound none of these points.")]
+def _ceiling_and_share(point: Point) -> tuple[Cell, Cell]:
+    share = share_of_ceiling(point)
+    if not share or not point.ceiling:
+        return Cell(""), Cell("")
+    return Cell(Span(number(point.ceiling), hint=point.ceiling_formula), point.ceiling), Cell(
+        percent(share), share
     )
-
-
-def _ceilings(entry: Entry, points: Sequence[tuple[str, Point]]) -> Table:
-    rows = []
-    for title, point in points:
-        ceiling = ceiling_for(entry.run.limits, point.benchmark, point.params)
-        source = point.ceiling_source
-        if ceiling and ceiling.doubtful:
-            source += " (doubtful, so it flags nothing)"
-        if ceiling and (other := ceiling.alternative):
-            source += f". Another source gives {figure(other.value, point.unit)}: {other.source}"
-        rows.append([Cell(title), Cell(point.ceiling_formula), Cell(Span(source, style="muted"))])
-    return Table([Column(title, "prose") for title in ("Bounds", "Arithmetic", "Source")], rows)
-
-
-def instruction_tables(entry: Entry) -> Iterator[Block]:
-    instructions = instruction_table(entry.run)
-    helpers = list(dict.fromkeys(each.counting for each in instructions if each.counting))
-    sources = sorted({each.table.source for each in instructions if each.table})
-    unit = entry.run.limits.unit_name
-    notes = [
-        f"Each at its best vector width. Per clock is results per clock per {unit}; a multiply-add is one result.",
-        f"The table is that of {entry.run.limits.architecture}, and a rate more than {AGREEMENT:.0%} from it is marked. Sources: {'; '.join(sources)}."
-        if sources
-        else "No vendor table describes this architecture.",
-        *(f"[{place}] {helper}" for place, helper in enumerate(helpers, 1)),
-    ]
-    numbers = [
-        Column(title, "number")
-        for title in ("Measured", "Ratio to fp32", "Per clock", "Vendor's table", "Of the table")
-    ]
-    columns = [Column("Type"), Column("Operation", "prose"), *numbers]
-    rows = [_instruction(entry, each, helpers) for each in instructions]
-    # A column that is empty throughout, as without a vendor's table, is dropped.
-    kept = [place for place in range(len(columns)) if any(row[place].text for row in rows)]
-    yield Table(
-        [columns[place] for place in kept],
-        [[row[place] for place in kept] for row in rows],
-        "Instruction table",
-        " ".join(notes),
-    )
-
-
-def _instruction(entry: Entry, instruction: Instruction, helpers: list[str]) -> list[Cell]:
-    point, ratio, share = instruction.point, instruction.ratio_to_fp32, instruction.share_of_table
-    helper = f" [{helpers.index(instruction.counting) + 1}]" if instruction.counting else ""
-    differs = [Span("differs", style="alert")] if instruction.agrees is False else []
-    return [
-        Cell(instruction.dtype),
-        Cell([instruction.op, Span(helper, style="muted", hint=instruction.counting)]),
-        Cell(
-            [entry.cite(point, rate(point) if point.ok else ""), *doubts(point)],
-            point.value if point.ok else None,
-        ),
-        Cell("" if ratio is None else f"{ratio:.2f}" if ratio > 0.75 else f"1/{1 / ratio:.3g}", ratio),
-        Cell(number(point.per_clock) if point.per_clock else "", point.per_clock),
-        _table_rate(instruction.table),
-        Cell([*differs, f" {percent(share)}"] if share else "", share),
-    ]
-
-
-def _table_rate(table: Rate | None) -> Cell:
-    if not table:
-        return Cell("")
-    text = "emulated" if table.value is None else f"{table.value:.3g}"
-    if table.alternative and table.alternative.value:
-        text += f" or {table.alternative.value:.3g}"
-    doubt = [Span("doubtful", style="tag")] if table.doubtful else []
-    return Cell([Span(text, hint=f"{table.source} {table.note}".strip()), *doubt], table.value)
 
 
 def width_tables(entry: Entry) -> Iterator[Block]:
@@ -149,7 +63,9 @@ def width_tables(entry: Entry) -> Iterator[Block]:
         rows.append(row)
     titles = ("Preferred", "Native", "Best, streaming", "Gain", "Best, compute", "Gain")
     if rows:
-        note = "Preferred and native are the driver's words. A gain is over the preferred width, and only if it is clear."
+        note = (
+            "Preferred and native are the driver's figures. A gain is a clear one over the preferred width."
+        )
         yield Table(
             [Column("Type", "prose"), *(Column(title, "number") for title in titles)],
             rows,

@@ -30,6 +30,7 @@
   let styled = (
     "": body => body,
     strong: strong,
+    figure: body => box(strong(body)),
     muted: text.with(fill: muted, weight: "regular"),
     code: raw,
     tag: body => text(size: 7.5pt, fill: muted, weight: "regular", style: "italic")[ #body],
@@ -46,7 +47,6 @@
   set block(spacing: 0.55em)
   block(text(size: 8.5pt, fill: muted, it.title))
   block({
-    show text.where(fill: muted): set text(size: 8pt)
     text(size: 14pt, weight: "bold", inline(it.figure.first()))
     text(size: 8pt, inline(it.figure.slice(1)))
   })
@@ -93,17 +93,29 @@
 #let gallery(it) = for pair in it.figures.chunks(2) {
   let is-long = pair.any(figure => figure.type == "Bars" and figure.bars.len() > 25)
   block(above: 1.4em, below: 1.4em, breakable: is-long, grid(
-    columns: if it.figures.len() == 1 { (66%,) } else { (1fr, 1fr) },
+    columns: if it.figures.len() == 1 { (58%,) } else { (1fr, 1fr) },
     column-gutter: 8mm,
     ..pair.map(figure => if figure.type == "Plot" { plot(figure) } else { bars(figure) }),
   ))
 }
 
-#let cell(it) = if type(it) == str { table.cell(it) } else {
-  table.cell(fill: if it.shade > 0 { rgb("#56b4e9").lighten(100% - it.shade * 45%) }, inline(it.text))
+// Typst gives automatic columns their full width first, which could leave none for the others.
+#let at-most(width, body) = context box(width: calc.min(measure(body).width + 0.1pt, width), body)
+
+#let length(part) = if type(part) == str { part.len() } else if type(part) == array { part.map(length).sum(default: 0) } else { length(part.text) }
+
+#let cell(it, column) = {
+  let (body, shade) = if type(it) == str { (it, 0) } else { (inline(it.text), it.shade) }
+  if column.kind == "text" and length(it) > 18 { body = at-most(72pt, body) }
+  table.cell(fill: if shade > 0 { rgb("#56b4e9").lighten(100% - shade * 45%) }, body)
 }
 
-#let data-table(it) = block(above: 1.4em, below: 1.4em, breakable: it.rows.len() > 6, {
+#let column-title(column, room) = {
+  let body = strong(inline(column.title))
+  if column.kind == "number" { at-most(room, body) } else { body }
+}
+
+#let data-table(it) = block(above: 1.4em, below: 1.4em, breakable: it.rows.len() > 12, {
   if it.title != "" { caption(it.title) }
   set text(size: 8.5pt, number-width: "tabular")
   set par(leading: 0.4em)
@@ -113,8 +125,8 @@
     align: (x, y) => (if it.columns.at(x).kind == "number" { right } else { left }) + if y == 0 { bottom } else { top },
     inset: (x: 4pt, y: 3.8pt),
     stroke: (x, y) => (bottom: if y == 0 { 0.6pt + muted } else { 0.4pt + rule }),
-    table.header(..it.columns.map(column => strong(inline(column.title)))),
-    ..it.rows.map(row => row.map(cell)).flatten(),
+    table.header(..it.columns.map(column => column-title(column, if it.columns.len() > 7 { 40pt } else { 56pt }))),
+    ..it.rows.map(row => row.zip(it.columns).map(pair => cell(..pair))).flatten(),
   )
   note(it.note)
 })
@@ -135,7 +147,8 @@
 
 #let show-blocks(blocks, path, level) = for it in blocks {
   if it.type == "Paragraph" {
-    if it.style == "note" { note(it.text) } else { block(sticky: it.style == "lead", par(inline(it.text))) }
+    let body = if it.style == "question" { emph(inline(it.text)) } else { inline(it.text) }
+    if it.style == "note" { note(it.text) } else { block(sticky: it.style != "", par(body)) }
   } else if it.type == "Code" {
     block(width: 100%, fill: wash, inset: 7pt, text(font: "DejaVu Sans Mono", size: 7.5pt, it.text))
   } else if it.type == "Warnings" {
@@ -169,9 +182,10 @@
 #show outline.entry.where(level: 1): strong
 #set outline.entry(fill: none)
 #context {
-  let is-short = query(heading.where(level: 2)).len() <= 70
+  let is-short = query(heading.where(level: 2)).len() <= 90
   set text(size: 9.5pt)
-  columns(2, gutter: 12mm, outline(title: [Contents], depth: if is-short { 2 } else { 1 }))
+  heading(numbering: none, outlined: false)[Contents]
+  if is-short { columns(2, gutter: 12mm, outline(title: none, depth: 2)) } else { outline(title: none, depth: 1) }
 }
 
 #set page(footer: context text(size: 8.5pt, fill: muted, grid(

@@ -1,7 +1,7 @@
 // Makes tables sort and filter. The site reads well without it.
 "use strict";
 
-const FEWEST_ROWS_TO_FILTER = 8;
+const FEWEST_ROWS_TO_FILTER = 12;
 const alphabetical = new Intl.Collator("en", { numeric: true });
 
 function sortKey(cell, isNumber) {

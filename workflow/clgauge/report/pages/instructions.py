@@ -1,0 +1,110 @@
+"""The instruction table: measured rates beside the vendor's table for the device's own architecture."""
+
+from collections.abc import Iterator, Sequence
+
+from clgauge.analysis.instructions import AGREEMENT, Instruction, instruction_table
+from clgauge.analysis.vendor import Rate
+from clgauge.analysis.wording import number, percent, rate
+from clgauge.report.document import Block, Cell, Column, Paragraph, Section, SiteOnly, Span, Table
+from clgauge.report.entry import Entry, doubts
+from clgauge.report.naming import METHOD
+
+_IN_FULL = ("float", "int")
+
+
+def instruction_tables(entry: Entry) -> Iterator[Block]:
+    """The 32-bit types in full, and all types side by side in brief."""
+    instructions = instruction_table(entry.run)
+    helpers = list(dict.fromkeys(each.counting for each in instructions if each.counting))
+    main = [each for each in instructions if each.dtype in _IN_FULL]
+    others = [each for each in instructions if each.dtype not in _IN_FULL]
+    is_long = main and len(others) > len({each.dtype for each in others}) * 2
+    yield _in_full(entry, main if is_long else instructions, helpers, "Instruction table")
+    yield Paragraph(_explanation(entry, instructions), "note")
+    yield from (Paragraph(f"[{place}] {helper}", "note") for place, helper in enumerate(helpers, 1))
+    if is_long:
+        yield _by_type(entry, instructions)
+        folded = Section(
+            "The other types in full", "other-types", [_in_full(entry, others, helpers)], folded=True
+        )
+        yield SiteOnly([folded])
+
+
+def _explanation(entry: Entry, instructions: Sequence[Instruction]) -> list[str | Span]:
+    limits = entry.run.limits
+    counting = "Each at its best vector width. In ratios and per clock, a multiply-add is one result. "
+    if not any(each.table for each in instructions):
+        return [counting, "No vendor table describes this architecture."]
+    return [
+        f"{counting}Per clock is per {limits.unit_name}, as in the table for {limits.architecture} (",
+        Span("sources", f"{METHOD}#sources"),
+        f"). A rate more than {AGREEMENT:.0%} from the table is marked.",
+    ]
+
+
+def _in_full(entry: Entry, instructions: Sequence[Instruction], helpers: list[str], title: str = "") -> Table:
+    numbers = ("Measured", "Ratio to fp32", "Per clock", "Vendor's table", "Of the table")
+    columns = [Column("Type"), Column("Operation", "prose"), *(Column(name, "number") for name in numbers)]
+    rows = [_instruction(entry, each, helpers) for each in instructions]
+    # A column that is empty throughout, as without a vendor's table, is dropped.
+    kept = [place for place in range(len(columns)) if any(row[place].text for row in rows)]
+    return Table([columns[place] for place in kept], [[row[place] for place in kept] for row in rows], title)
+
+
+def _by_type(entry: Entry, instructions: Sequence[Instruction]) -> Table:
+    found = {(each.op, each.dtype): each for each in instructions}
+    dtypes = list(dict.fromkeys(each.dtype for each in instructions))
+    per_clock = any(each.point.per_clock for each in instructions)
+
+    def cell(each: Instruction | None) -> Cell:
+        if not each or not per_clock or not each.point.per_clock:
+            return entry.cell(each.point if each else None)
+        table = Span(f" ({each.table.value:.3g})" if each.table and each.table.value else "", style="muted")
+        return Cell(
+            [entry.cite(each.point, number(each.point.per_clock)), table, *doubts(each.point)],
+            each.point.per_clock,
+        )
+
+    rows = [
+        [Cell(op), *(cell(found.get((op, dtype))) for dtype in dtypes)]
+        for op in sorted({op for op, _ in found})
+    ]
+    columns = [Column("Operation", "prose"), *(Column(dtype, "number") for dtype in dtypes)]
+    if not per_clock:
+        return Table(columns, rows, "Every type, in GFLOP/s or GOP/s")
+    title = f"Every type, in results per clock per {entry.run.limits.unit_name}"
+    return Table(columns, rows, title, "The vendor's figure is in brackets, where its table has one.")
+
+
+def _instruction(entry: Entry, instruction: Instruction, helpers: list[str]) -> list[Cell]:
+    point, ratio, share = instruction.point, instruction.ratio_to_fp32, instruction.share_of_table
+    helper = f" [{helpers.index(instruction.counting) + 1}]" if instruction.counting else ""
+    differs = [Span("differs", style="alert")] if instruction.agrees is False else []
+    return [
+        Cell(instruction.dtype),
+        Cell([instruction.op, Span(helper, style="muted", hint=instruction.counting)]),
+        Cell(
+            [entry.cite(point, rate(point) if point.ok else ""), *doubts(point)],
+            point.value if point.ok else None,
+        ),
+        Cell(_fraction(ratio) if ratio else "", ratio),
+        Cell(number(point.per_clock) if point.per_clock else "", point.per_clock),
+        _table_rate(instruction.table),
+        Cell([*differs, f" {percent(share)}"] if share else "", share),
+    ]
+
+
+def _fraction(ratio: float) -> str:
+    return (
+        f"{ratio:.2f}" if ratio > 0.75 else f"1/{1 / ratio:,.{1 if ratio > 0.1 else 0}f}".removesuffix(".0")
+    )
+
+
+def _table_rate(table: Rate | None) -> Cell:
+    if not table:
+        return Cell("")
+    text = "emulated" if table.value is None else f"{table.value:.3g}"
+    if table.alternative and table.alternative.value:
+        text += f" or {table.alternative.value:.3g}"
+    doubt = [Span("doubtful", style="tag")] if table.doubtful else []
+    return Cell([Span(text, hint=f"{table.source} {table.note}".strip()), *doubt], table.value)
