@@ -1,17 +1,17 @@
 // CHAINS values a work-item, each put through OP again and again. A round gives every chain one step.
 #include "vector.h"
 
+#define AS(scalar, value) PASTE(as_, VECTOR_OF(scalar))(value)
+
 // A step computes from the chain's own value x, another chain's value z, and operands p and q that the
 // compiler cannot know. Floats need no z, as a compiler may not reorder them. With integers every value
 // is used twice, which leaves nothing to merge.
-#if defined(OP_FMA) && defined(FORM_PTX)
-T fma_half2(T x, T p, T q)
-{
-    uint sum;
-    asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(sum) : "r"(as_uint(x)), "r"(as_uint(p)), "r"(as_uint(q)));
-    return as_half2(sum);
-}
-#define STEP(x, z, p, q, odd) fma_half2(x, p, q)
+#ifdef FORM_PTX
+#include "arithmetic_ptx.h"
+#define STEP(x, z, p, q, odd) step_in_ptx(x, z, p, q)
+#elif defined(OP_FMA) && defined(SCALAR_HALF) && !defined(cl_khr_fp16)
+// A driver that does not list half has no functions for it, but may have its operators.
+#define STEP(x, z, p, q, odd) (x * p + q)
 #elif defined(OP_FMA)
 #define STEP(x, z, p, q, odd) fma(x, p, q)
 #elif FLOATING && defined(OP_MAD)
@@ -41,9 +41,9 @@ T fma_half2(T x, T p, T q)
 #elif defined(OP_MUL_HI)
 #define STEP(x, z, p, q, odd) mul_hi(x, p)
 #elif defined(OP_MUL24)
-#define STEP(x, z, p, q, odd) mul24(x & 0xFFFFFF, p)
+#define STEP(x, z, p, q, odd) AS(uint, mul24(AS(int, x), AS(int, z)))
 #elif defined(OP_MAD24)
-#define STEP(x, z, p, q, odd) mad24(x & 0xFFFFFF, p, q)
+#define STEP(x, z, p, q, odd) AS(uint, mad24(AS(int, x), AS(int, z), AS(int, p)))
 #elif defined(OP_DIVIDE)
 #define STEP(x, z, p, q, odd) (p / x + (T)3)
 #elif defined(OP_BITWISE)
@@ -68,22 +68,21 @@ T fma_half2(T x, T p, T q)
 #define STEP(x, z, p, q, odd) add_sat(x, p)
 #elif defined(OP_ADD_CARRY)
 #define STEP(x, z, p, q, odd) ((T)(x + z) + ((T)(x + z) < z ? (T)1 : (T)0))
-#elif defined(OP_DOT4) && defined(FORM_PTX)
-uint dot4(uint a, uint b, uint sum)
-{
-    asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
-    return sum;
-}
-#define STEP(x, z, p, q, odd) dot4(z, p, x)
 #elif defined(OP_DOT4)
 #define STEP(x, z, p, q, odd) (dot_4x8packed_uu_uint(z, p) + x)
 #endif
 
-// The rounds take turns: the other chain is 1 or 3 ahead, and the operands change places. At a fixed
+// The rounds take turns: the other chain is 1 or 2 ahead, and the operands change places. At a fixed
 // distance, neighbouring steps would share a term, and exclusive ors would cancel.
-#define ROUND(distance, p, q, odd)                          \
+#define ROUND(from, to, distance, p, q, odd)                \
     _Pragma("unroll") for (int k = 0; k < CHAINS; k++)      \
-        x[k] = STEP(x[k], x[(k + distance) % CHAINS], p, q, odd);
+        to[k] = STEP(from[k], from[(k + distance) % CHAINS], p, q, odd);
+#if IN_PLACE
+// Adds cancel nothing, and only in place do they leave a GPU's register banks free of conflicts.
+#define TWO_ROUNDS ROUND(x, x, 1, p, q, 0) ROUND(x, x, 1, q, p, 1)
+#else
+#define TWO_ROUNDS ROUND(x, y, 1, p, q, 0) ROUND(y, x, 2, q, p, 1)
+#endif
 
 // The hint stops CPU compilers from packing work-items together where the vectors are already full.
 #define KERNEL(name, rounds)                                                                \
@@ -93,13 +92,12 @@ uint dot4(uint a, uint b, uint sum)
         const uint seed = get_global_id(0) % SEEDS;                                         \
         const T p = OWN_OPERANDS ? seeds[CHAINS * SEEDS + seed] : (T)a;                     \
         const T q = OWN_OPERANDS ? seeds[(CHAINS + 1) * SEEDS + seed] : (T)b;               \
-        T x[CHAINS];                                                                        \
+        T x[CHAINS], y[CHAINS];                                                             \
         _Pragma("unroll") for (int k = 0; k < CHAINS; k++)                                  \
             x[k] = seeds[k * SEEDS + seed];                                                 \
         _Pragma("unroll 1") for (uint trip = 0; trip < trips; trip++) {                     \
             _Pragma("unroll") for (int pair = 0; pair < rounds / 2; pair++) {               \
-                ROUND(1, p, q, 0)                                                           \
-                ROUND(3, q, p, 1)                                                           \
+                TWO_ROUNDS                                                                  \
             }                                                                               \
         }                                                                                   \
         T sum = x[0];                                                                       \

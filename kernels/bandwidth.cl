@@ -9,9 +9,10 @@
         for (uint tile = get_group_id(0) * steps + pass * drift, end = tile + steps; tile < end; tile++)
 #define ELEMENT(u) (((size_t)u * tiles + tile) * get_local_size(0) + get_local_id(0))
 #else
-// Groups take tiles in launch order and wrap around, so nothing is met again before everything else was.
+// Groups take tiles in launch order and wrap around, so that nothing is met again before everything
+// else was. That holds only while the groups that run at once cover a small part of the arrays.
 #define FOR_EACH_TILE                                                        \
-    for (uint step = 0, tile = (uint)get_group_id(0) * steps % tiles; step < steps; \
+    for (uint step = 0, tile = (uint)get_group_id(0) * STEPS % tiles; step < STEPS; \
          step++, tile = tile + 1 == tiles ? 0 : tile + 1)
 #define ELEMENT(u) (((size_t)tile * UNROLL + u) * get_local_size(0) + get_local_id(0))
 #endif
@@ -38,7 +39,7 @@ void finish(T sum, global uint *sums, uint keep)
     const uint4 four = QUARTERS(sum);
     const uint total = four.x + four.y + four.z + four.w;
     if (keep || total == 0x5EED5EEDu)
-        sums[keep ? get_global_id(0) : 0] = total;
+        atomic_add(sums + (keep ? get_group_id(0) : 0), total);
 }
 
 kernel __attribute__((vec_type_hint(T))) void stream(

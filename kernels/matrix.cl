@@ -20,7 +20,7 @@ typedef int Sum;
 #define ROW (get_local_id(0) / 32 * 16 + get_local_id(0) % 32 / 4)
 #define QUAD_LANE (get_local_id(0) % 4)
 
-void store(const Sum *d, global Sum *products)
+__attribute__((always_inline)) void store(const Sum *d, global Sum *products)
 {
     global Sum *product = products + get_group_id(0) * 64 * N;
 #pragma unroll
@@ -48,7 +48,7 @@ kernel void multiply(global const uint *a, global const uint *b, global Sum *pro
             const int s = step % SLICES;
 #pragma unroll
             for (int tile = 0; tile < N / 8; tile++)
-                asm volatile("mma.sync.aligned." MMA " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                __asm__ volatile("mma.sync.aligned." MMA " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
                              : SUM(d[4 * tile]), SUM(d[4 * tile + 1]), SUM(d[4 * tile + 2]), SUM(d[4 * tile + 3])
                              : "r"(of_a[s][0]), "r"(of_a[s][1]), "r"(of_a[s][2]), "r"(of_a[s][3]),
                                "r"(of_b[s][tile][0]), "r"(of_b[s][tile][1]));
@@ -66,6 +66,13 @@ kernel void multiply(global const uint *a, global const uint *b, global Sum *pro
 #define OPERANDS_0_TO_127                                                                            \
     TEN("") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6") TEN("7") TEN("8") TEN("9") TEN("10") \
     TEN("11") "%120, %121, %122, %123, %124, %125, %126, %127"
+#define ONE_SLICE(descriptors) \
+    HOPPER "wgmma.mma_async.sync.aligned." WGMMA " {" OPERANDS_0_TO_127 "}, " descriptors ", 1" WGMMA_OPTIONS ";\n"
+#define ALL_SLICES ONE_SLICE("%128, %129") ONE_SLICE("%130, %131") ONE_SLICE("%132, %133") ONE_SLICE("%134, %135")
+#define DESCRIPTORS(slice) "l"(descriptor(of_a + slice * 2 * 64)), "l"(descriptor(of_b + slice * 2 * N))
+#if SLICES != 4 || REPEATS != 4
+#error "The wgmma loop is written out for four slices and four repeats"
+#endif
 
 // wgmma reads local memory in blocks of 8 rows x 16 bytes. A slice is two blocks wide.
 void arrange(global const uint4 *matrix, local uint4 *blocks, uint rows)
@@ -88,22 +95,19 @@ kernel void multiply(global const uint4 *a, global const uint4 *b, global Sum *p
     local uint4 of_b[SLICES * 2 * N] __attribute__((aligned(128)));
     arrange(a, of_a, 64);
     arrange(b, of_b, N);
-    asm volatile(HOPPER "fence.proxy.async.shared::cta;" ::: "memory");
+    __asm__ volatile(HOPPER "fence.proxy.async.shared::cta;" ::: "memory");
     barrier(CLK_LOCAL_MEM_FENCE);
     Sum d[N / 2] = {0};
+    // One statement, or the compiler copies the sums between instructions and the chain has to wait.
 #pragma unroll 1
-    for (uint trip = 0; trip < trips; trip++) {
-        asm volatile(HOPPER "wgmma.fence.sync.aligned;" ::: "memory");
-#pragma unroll
-        for (int step = 0; step < REPEATS * SLICES; step++)
-            asm volatile(HOPPER "wgmma.mma_async.sync.aligned." WGMMA " {" OPERANDS_0_TO_127 "}, %128, %129, 1"
-                         WGMMA_OPTIONS ";"
+    for (uint trip = 0; trip < trips; trip++)
+        __asm__ volatile(HOPPER "wgmma.fence.sync.aligned;\n"
+                         ALL_SLICES ALL_SLICES ALL_SLICES ALL_SLICES
+                         HOPPER "wgmma.commit_group.sync.aligned;\n"
+                         HOPPER "wgmma.wait_group.sync.aligned 0;"
                          : SUMS_64(0), SUMS_64(64)
-                         : "l"(descriptor(of_a + step % SLICES * 2 * 64)),
-                           "l"(descriptor(of_b + step % SLICES * 2 * N)));
-        asm volatile(HOPPER "wgmma.commit_group.sync.aligned;" ::: "memory");
-        asm volatile(HOPPER "wgmma.wait_group.sync.aligned 0;" ::: "memory");
-    }
+                         : DESCRIPTORS(0), DESCRIPTORS(1), DESCRIPTORS(2), DESCRIPTORS(3)
+                         : "memory");
     store(d, products);
 }
 #endif

@@ -39,7 +39,7 @@ SCALAR subgroup_reduce(SCALAR value)
         union { SCALAR value; uint words[sizeof(SCALAR) / 4]; } other = {value};
 #pragma unroll
         for (int word = 0; word < sizeof(SCALAR) / 4; word++)
-            asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(other.words[word]) : "r"(distance));
+            __asm__ volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+r"(other.words[word]) : "r"(distance));
         value = COMBINE(value, other.value);
     }
     return value;

@@ -1,11 +1,12 @@
 # The headline figures that clpeak also gives.
 benchmarks:
   arithmetic:
-    - {op: [fma], dtype: [float, double, half], width: [1, 2, 4, 8, 16]}
-    - {op: [mad], dtype: [int], width: [1, 4, 16]}
-  bandwidth:
-    - {op: [read, write, copy], working_set: [1 GiB]}
-    - {op: [read, write, copy], working_set: [8 GiB], device_type: [gpu, accelerator]}
-  local_memory: {width: [4], stride: [1]}
-  transfer: {memory: [pageable, pinned], direction: [to_device, to_host], size: [128 MiB]}
+    - {op: [fma], dtype: [float, double], width: [1], device_type: &fast [gpu, accelerator]}
+    - {op: [fma], dtype: [half], width: [2], device_type: *fast}
+    - {op: [mad], dtype: [int], width: [1], device_type: *fast}
+    - {op: [fma], dtype: [float, double], width: [1, 8, 16], device_type: [cpu]}
+    - {op: [fma], dtype: [half], width: [16], device_type: [cpu]}
+    - {op: [mad], dtype: [int], width: [16], device_type: [cpu]}
+  bandwidth: {op: [read], working_set: [1 GiB]}
+  transfer: {memory: [pageable, pinned], direction: [to_device, to_host], size: [64 MiB]}
   launch: {measure: [dispatch, round_trip]}

@@ -21,11 +21,13 @@ benchmarks:
       working_set: [16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB,
                     768 KiB, 1 MiB, 1.5 MiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB,
                     48 MiB, 64 MiB, 96 MiB, 128 MiB, 192 MiB, 256 MiB, 512 MiB, 1 GiB]
-    - {op: [write, copy, triad], working_set: [16 KiB, 1 MiB, 16 MiB, 1 GiB]}
+    - {op: [write, copy, triad], working_set: [16 KiB, 1 MiB, 16 MiB]}
+    - {op: [write, copy, triad], working_set: [512 MiB], device_type: [cpu]}
     - {op: [read], pattern: [single], working_set: [16 KiB]}
     - {op: [read], pattern: [strided, random], working_set: [16 KiB, 1 MiB, 16 MiB, 1 GiB]}
+    - {op: [read], pattern: [strided, random], working_set: [128 KiB, 4 MiB, 64 MiB, 256 MiB], device_type: *fast}
     - {op: [read], working_set: [20 MiB, 28 MiB, 40 MiB, 56 MiB], device_type: *fast}
-    - {op: [write, copy, triad], working_set: [128 KiB, 4 MiB, 32 MiB, 64 MiB, 256 MiB], device_type: *fast}
+    - {op: [write, copy, triad], working_set: [64 KiB, 256 KiB, 4 MiB, 8 MiB, 32 MiB, 64 MiB, 128 MiB, 256 MiB, 1 GiB], device_type: *fast}
     - {op: [read, write, copy, triad], working_set: [8 GiB], device_type: *fast}
     - {op: [read], pattern: [reread], working_set: [128 MiB], items: [8192, 262144, 8388608], device_type: *fast}
     - {op: [read], pattern: [reread], working_set: [1 GiB], items: [8388608], device_type: *fast}
@@ -40,30 +42,34 @@ benchmarks:
     - {storage: [image2d, image1d_array, buffer], rows: [centre, between]}
     - {channels: [R, RGBA], format: [float, half, unorm8], filter: [nearest, linear], access: [cached], device_type: *fast}
     - {storage: [image1d_array, buffer], rows: [centre], access: [cached, random], device_type: *fast}
+    - {width: [1536, 2048, 4096], rows: [centre], normalised: [false], device_type: *fast}
     - {width: [2048, 4096], format: [half, unorm8], device_type: *fast}
 
   vector_width: {}
 
   reduction:
-    - {op: [max, min, add], length: &base_length [8388685]}
-    - {dtype: [int, double], length: *base_length}
-    - {group_size: [64, 128], length: *base_length}
-    - {length: *base_length, loaded_from: [binary]}
-    - {length: [1000, 1048583]}
-    - {variant: [tuned], length: [268435456]}
-    - {group_size: [32, 512], length: *base_length, device_type: *fast}
-    - {length: [134217733], device_type: *fast}
+    - {op: [max, min, add], dtype: [float, int], length: &long [134217733], device_type: *fast}
+    - {dtype: [double], length: *long, device_type: *fast}
+    - {group_size: [32, 64, 128], length: *long, device_type: *fast}
+    - {length: *long, loaded_from: [binary], device_type: *fast}
     - {variant: [tuned], op: [max, add], length: [1073741824], device_type: *fast}
+    - {op: [max, min, add], length: &short [1048583], device_type: [cpu]}
+    - {dtype: [int, double], length: *short, device_type: [cpu]}
+    - {group_size: [64, 128], length: *short, device_type: [cpu]}
+    - {length: *short, loaded_from: [binary], device_type: [cpu]}
+    - {variant: [tuned], length: [134217733], device_type: [cpu]}
+    - {length: [1000, 8388685]}
 
   transfer:
-    - {size: [64 KiB, 4 MiB, 128 MiB]}
-    - {memory: [pageable, pinned, memcpy], size: [4 KiB, 512 KiB, 32 MiB], device_type: *fast}
+    - {size: [64 KiB, 4 MiB, 64 MiB]}
+    - {memory: [pageable, pinned, memcpy], size: [4 KiB, 512 KiB, 16 MiB], device_type: *fast}
 
   latency:
     - space: [global]
       working_set: [4 KiB, 8 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB,
                     512 KiB, 768 KiB, 1 MiB, 1.5 MiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB,
                     48 MiB, 64 MiB, 96 MiB, 128 MiB, 256 MiB, 512 MiB, 1 GiB]
+    - {space: [global], working_set: [160 KiB, 224 KiB, 20 MiB, 28 MiB, 40 MiB, 56 MiB], device_type: *fast}
     - {space: [constant], working_set: [1 KiB, 2 KiB, 4 KiB, 8 KiB, 16 KiB, 32 KiB, 64 KiB]}
     - {space: [local], working_set: [1 KiB, 4 KiB, 16 KiB, 32 KiB]}
 

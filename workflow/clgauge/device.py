@@ -45,6 +45,14 @@ class Device:
     def is_cpu(self) -> bool:
         return self.type == "cpu"
 
+    def matches(self, text: str) -> bool:
+        """Whether the text is its id or type, or part of its name, board or platform, in any letter case."""
+        wanted = text.strip().casefold()
+        names = (self.name, self.board or "", self.platform)
+        if wanted in ("gpu", "cpu", "accelerator"):
+            return wanted == self.type
+        return wanted == self.id or any(wanted in name.casefold() for name in names)
+
     def to_json(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
 

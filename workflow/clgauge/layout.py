@@ -12,3 +12,4 @@ FINDINGS = Path("results/findings.json")
 # Plans and receipts: anything here can be deleted without loss.
 SCRATCH = Path("results/.scratch")
 REPORTS = Path("reports")
+REPORT_FILES = {"html": "index.html", "pdf": "report.pdf"}

@@ -17,9 +17,12 @@ class Operation:
     operand: Callable[[Array], Array] | None = None
     dtypes: tuple[str, ...] = INTEGERS
     counts_as: int = 1
-    # Built from many instructions, so that a short body is enough.
+    # Slow, so that a short body is enough.
     costly: bool = False
     counting: str = ""
+    in_place: bool = False
+    # From random words, an integer chain's first value. Products of odd numbers never decay to zero.
+    seed: Callable[[Array], Array] = lambda words: words | 1
 
 
 def _bits(x: Array) -> int:
@@ -67,7 +70,6 @@ def _near_one(uniform: Array) -> Array:
 
 
 _ADDED = "Each step also has one add, which keeps the chain alive and is not counted."
-_MASKED = "Each step also masks an operand to 24 bits, which is not counted."
 _ALL_FLOATS = ("half", "float", "double")
 _NATIVE = ("float",)
 
@@ -88,21 +90,21 @@ FLOAT_OPERATIONS = {
     ]
 }
 
-# Seeds are odd, and mad adds an even number, so that products never decay to zero.
 INTEGER_OPERATIONS = {
-    "add": Operation(lambda x, z, p, q, odd: x + z, _any_word),
+    "add": Operation(lambda x, z, p, q, odd: x + z, _any_word, in_place=True),
     "mul": Operation(lambda x, z, p, q, odd: x * z, _any_word),
     "mad": Operation(lambda x, z, p, q, odd: x * z + p, lambda words: words << 1, counts_as=2),
     "mul_hi": Operation(lambda x, z, p, q, odd: _mul_hi(x, p), lambda words: ~(words >> 6)),
+    # Operands must stay within 24 bits: products of 1 and -1 do, and so does x * z - 1 of 0 and -1.
     "mul24": Operation(
-        lambda x, z, p, q, odd: (x & 0xFFFFFF) * p, lambda words: words >> 8 | 1, ("int",), counting=_MASKED
+        lambda x, z, p, q, odd: x * z, _any_word, ("int",), seed=lambda words: (words & 2) - 1
     ),
     "mad24": Operation(
-        lambda x, z, p, q, odd: (x & 0xFFFFFF) * p + q,
-        lambda words: words >> 8 | 1,
+        lambda x, z, p, q, odd: x * z + p,
+        lambda words: words | ~words,
         ("int",),
-        2,
-        counting=_MASKED,
+        counts_as=2,
+        seed=lambda words: (words & 1) - 1,
     ),
     "divide": Operation(
         lambda x, z, p, q, odd: p // x + 3, lambda words: ~(words >> 1 | 7), costly=True, counting=_ADDED
@@ -111,8 +113,10 @@ INTEGER_OPERATIONS = {
     "shift": Operation(lambda x, z, p, q, odd: x >> p if odd else x << p, lambda words: words % 4),
     "rotate": Operation(lambda x, z, p, q, odd: _rotate(x, p), lambda words: words % (_bits(words) - 1) + 1),
     "bitselect": Operation(lambda x, z, p, q, odd: z & ~x | p & x, _any_word),
-    "clz": Operation(lambda x, z, p, q, odd: _clz(x) + p, _any_magnitude, counting=_ADDED),
-    "popcount": Operation(lambda x, z, p, q, odd: np.bitwise_count(x) + p, _any_word, counting=_ADDED),
+    "clz": Operation(lambda x, z, p, q, odd: _clz(x) + p, _any_magnitude, costly=True, counting=_ADDED),
+    "popcount": Operation(
+        lambda x, z, p, q, odd: np.bitwise_count(x) + p, _any_word, costly=True, counting=_ADDED
+    ),
     "min_max": Operation(lambda x, z, p, q, odd: np.maximum(x, z) if odd else np.minimum(x, z), _any_word),
     "abs_diff": Operation(lambda x, z, p, q, odd: _abs_diff(x, p), _any_magnitude),
     "sad": Operation(

@@ -1,23 +1,7 @@
 from collections.abc import Hashable, Mapping, Sequence
-from functools import lru_cache
 
 import numpy as np
 
-from clgauge import (
-    TRIPS,
-    Benchmark,
-    Build,
-    Choice,
-    Count,
-    Data,
-    Device,
-    Expect,
-    GroupSize,
-    Launch,
-    Output,
-    Point,
-    Trial,
-)
 from clgauge.archive.rows import Value
 from clgauge.benchmarks._operations import (
     FLOAT_OPERATIONS,
@@ -37,6 +21,21 @@ from clgauge.benchmarks._types import (
     size_of,
     unpromised,
     unsigned,
+)
+from clgauge.interface import (
+    TRIPS,
+    Benchmark,
+    Build,
+    Choice,
+    Count,
+    Data,
+    Device,
+    Expect,
+    GroupSize,
+    Launch,
+    Output,
+    Point,
+    Trial,
 )
 from clgauge.interface.buffers import Array
 
@@ -60,7 +59,7 @@ class Arithmetic(Benchmark):
     }
     knobs = {
         "form": Choice("plain", "ptx"),
-        "chains": Choice(8, 1, 2, 4, 12, 16),
+        "chains": Count(8, maximum=32),
         "rounds": Choice(16, 4, 8, 32, 64, 128),
         "group_size": GroupSize(256),
         "waves": Count(4, maximum=64),
@@ -83,33 +82,39 @@ class Arithmetic(Benchmark):
         return point.dtype in FLOATS, point.width
 
     def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
-        words = -(-point.width * size_of(point.dtype) // 4)
-        # Integer chains feed each other, and fewer than eight would cancel or stall.
-        few = device.type == "gpu" and (point.dtype in FLOATS or point.op in ("add", "mul", "mad"))
-        chains = max(2, 8 // words) if few else 8
+        floating, peak = point.dtype in FLOATS, self.is_peak(point, device)
+        words = 1 if device.is_cpu else -(-point.width * size_of(point.dtype) // 4)
+        if device.is_cpu:
+            chains = [8, 12, 16] if floating else [11, 15]
+        elif floating:
+            chains = [max(2, 8 // words), 6]
+        elif _operation(point).in_place:
+            chains = [max(2, 8 // words)]
+        else:
+            # Chains that feed each other stay varied only if their number is odd.
+            chains = [9 if words == 1 else 5 if words == 2 or point.op == "bitwise" else 3, 7]
         # A GPU issues loop control in place of arithmetic, which only a long body hides.
-        body = 256 if device.is_cpu else 1024 if point.op in ("fma", "mad", "add", "mul") else 256
+        body = 1024 if floating and peak and not device.is_cpu else 128 if device.is_cpu else 256
         slow = _operation(point).costly or point.dtype == "long"
-        lanes = chains * (1 if device.is_cpu else words)
-        rounds = 4 if slow else min(16 if device.is_cpu else 128, max(4, body // lanes))
-        ptx = compute_capability(device) >= 6.1 and point.op == "dot4"
-        peak = self.is_peak(point, device)
         return {
-            "form": ["ptx"] if ptx else ["plain", "ptx"] if _is_half2_fma(point, device) else ["plain"],
-            "chains": [chains, 12, 16] if peak and device.is_cpu else [chains, 4] if peak else [chains],
-            "rounds": [rounds],
+            "form": ["ptx" if _needs_ptx(point, device) else "plain"],
+            "chains": chains if peak else chains[:1],
+            "rounds": [4 if slow else min(128, max(4, 1 << (body // (chains[0] * words) - 1).bit_length()))],
             "group_size": group_sizes(device),
             "waves": [1] if device.is_cpu else [4, 1, 16],
         }
 
     def build(self, point: Point, device: Device) -> Build:
-        own_operands = _operation(point).operand is not None
+        op = _operation(point)
+        # NVIDIA's second pipe for halves cannot take an operand that is spread from a scalar.
+        own_operands = op.operand is not None or point.dtype == "half"
         macros = self.macros(
             point,
             scalar=unsigned(point.dtype),
             floating=point.dtype in FLOATS,
             seeds=SEEDS,
             own_operands=own_operands,
+            in_place=op.in_place,
         )
         if point.op == "dot4" and point.form == "plain":
             return Build(macros, standards=("CL3.0",), optional="the integer dot product")
@@ -117,16 +122,17 @@ class Arithmetic(Benchmark):
 
     def trial(self, point: Point, device: Device) -> Trial:
         op, scalar = _operation(point), NUMPY_TYPES[unsigned(point.dtype)]
-        seeds = Data(_seeds(op, point.dtype, point.chains, point.width))
         items = resident_items(device) * point.waves
         sums = Output("sums", scalar, items * point.width)
 
         def launch(kernel: str, operands: tuple[float, float]) -> Launch:
             a, b = (scalar(operand if point.dtype in FLOATS else 0) for operand in operands)
+            seeds = Data(_seeds(op, point, operands))
             return Launch(kernel, [seeds, sums, TRIPS, a, b], items, point.group_size)
 
         def answer(indices: Array) -> Array:
-            return _replay(op, seeds.values, point.rounds * CHECKED_TRIPS)[indices % (SEEDS * point.width)]
+            replayed = _replay(op, _seeds(op, point, CHECKED_OPERANDS), point.rounds * CHECKED_TRIPS)
+            return np.take(replayed, indices % replayed.size)
 
         timed = (1.1, 1.1) if point.op == "divide" else TIMED_OPERANDS
         return Trial(
@@ -146,8 +152,11 @@ def _operation(point: Point) -> Operation:
     return found
 
 
-def _is_half2_fma(point: Point, device: Device) -> bool:
-    return (point.op, point.dtype, point.width) == ("fma", "half", 2) and compute_capability(device) >= 5.3
+def _needs_ptx(point: Point, device: Device) -> bool:
+    """NVIDIA's compiler has no way to these instructions from OpenCL C."""
+    packed_halves = point.dtype == "half" and point.width > 1 and point.op in ("fma", "mad", "add", "mul")
+    one_word = (point.dtype, point.width) == ("int", 1) and point.op in ("sad", "add_carry", "dot4")
+    return (packed_halves or one_word) and compute_capability(device) >= 6.1
 
 
 def _tolerance(point: Point) -> float | None:
@@ -160,18 +169,17 @@ def _tolerance(point: Point) -> float | None:
     return float(per_step * np.finfo(NUMPY_TYPES[point.dtype]).eps * np.sqrt(point.rounds * CHECKED_TRIPS))
 
 
-@lru_cache(maxsize=4)
-def _seeds(op: Operation, dtype: str, chains: int, width: int) -> Array:
+def _seeds(op: Operation, point: Point, operands: tuple[float, float]) -> Array:
     """The chains' first values, then p and q."""
-    random, scalar = np.random.default_rng(1), NUMPY_TYPES[unsigned(dtype)]
-    shape = (chains + 2, SEEDS * width)
-    if dtype in FLOATS:
+    random, scalar = np.random.default_rng(1), NUMPY_TYPES[unsigned(point.dtype)]
+    shape = (point.chains + 2, SEEDS * point.width)
+    if point.dtype in FLOATS:
         raw = random.random(shape)
         values = (1 + raw / 2).astype(scalar)
     else:
         raw = random.integers(2**64, size=shape, dtype=np.uint64).astype(scalar)
-        values = raw | 1
-    values[chains:] = op.operand(raw[chains:]) if op.operand else np.reshape(CHECKED_OPERANDS, (2, 1))
+        values = op.seed(raw)
+    values[-2:] = op.operand(raw[-2:]) if op.operand else np.reshape(operands, (2, 1))
     return values
 
 
@@ -181,11 +189,12 @@ def _replay(op: Operation, seeds: Array, rounds: int) -> Array:
     x, (p, q) = seeds[:-2].copy(), seeds[-2:].astype(wide or seeds.dtype)
     for index in range(rounds):
         odd = index % 2 == 1
-        if wide:
-            x[:] = op.step(x.astype(wide), x, p, q, odd)
-        else:
+        if op.in_place:
             for chain in range(len(x)):
-                x[chain] = op.step(x[chain], x[(chain + (3 if odd else 1)) % len(x)], p, q, odd)
+                x[chain] = op.step(x[chain], x[(chain + 1) % len(x)], p, q, odd)
+        else:
+            wider = x.astype(wide or x.dtype)
+            x[:] = op.step(wider, np.roll(wider, -2 if odd else -1, axis=0), p, q, odd)
         p, q = q, p
     total: Array = np.cumsum(x, axis=0, dtype=x.dtype)[-1]
     return total

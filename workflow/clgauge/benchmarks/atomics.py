@@ -2,7 +2,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from clgauge import (
+from clgauge.archive.rows import Value
+from clgauge.benchmarks._types import group_sizes, resident_items
+from clgauge.interface import (
     TRIPS,
     Benchmark,
     Build,
@@ -16,8 +18,6 @@ from clgauge import (
     Point,
     Trial,
 )
-from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import group_sizes, resident_items
 
 ADDS = 8
 CHECKED_TRIPS = 2
@@ -45,7 +45,7 @@ class Atomics(Benchmark):
         if not spread:
             sharing = answer.reshape(-1, group if point.space == "local" else items)
             sharing[:, 0], sharing[:, 1:] = sharing.sum(axis=1), 0
-        args = [totals, Local(4 * group), np.uint32(0xFFFFFFFF if spread else 0), TRIPS]
+        args = [totals, Local(4 * group), np.uint32(0xFFFFFFFF if spread else 0), np.uint32(0), TRIPS]
         return Trial(
             Launch("add_atomically", args, items, group),
             work=ADDS * items,

@@ -3,7 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from clgauge import (
+from clgauge.archive.rows import Value
+from clgauge.benchmarks._types import group_sizes, resident_items
+from clgauge.interface import (
     SERIAL,
     TRIPS,
     Benchmark,
@@ -21,8 +23,6 @@ from clgauge import (
     Trial,
     Unsupported,
 )
-from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import group_sizes, resident_items
 from clgauge.interface.buffers import Array, scramble
 from clgauge.interface.trial import Argument
 from clgauge.sizes import GIB, KIB, MIB
@@ -33,6 +33,8 @@ REREAD_PASSES = 20
 LOADS, STRIDE = 64, 16
 # The checked launch of a read is replayed on the host, which must not take gigabytes.
 CHECKED_WORDS = 1 << 19
+# No GPU's last cache is as small as the first of these. The second is near the size of most.
+TINY, LARGE = 256 * KIB, 64 * MIB
 ZERO = np.uint32(0)
 
 
@@ -49,7 +51,6 @@ class Bandwidth(Benchmark):
     knobs = {
         "unroll": Choice(4, 1, 2, 8),
         "bypass_cache": Choice(False, True),
-        "steps": Count(8, maximum=1024),
         "group_size": GroupSize(256),
     }
 
@@ -64,22 +65,21 @@ class Bandwidth(Benchmark):
         return bool(point.pattern == "linear" and point.working_set >= GIB)
 
     def family(self, point: Point, device: Device) -> Hashable:
-        return point.op, point.pattern, point.working_set > 512 * KIB, point.working_set >= 64 * MIB
+        return point.op, point.pattern, point.working_set > TINY, point.working_set >= LARGE
 
     def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
         if point.pattern != "linear":
             groups = [1] if device.is_cpu and point.pattern == "reread" else group_sizes(device)[:1]
-            return {"unroll": [1], "bypass_cache": [False], "steps": [1], "group_size": groups}
+            return {"unroll": [1], "bypass_cache": [False], "group_size": groups}
         reading = point.op == "read"
-        groups = (
-            [1] if device.is_cpu else [*group_sizes(device), *([512] if self.is_peak(point, device) else [])]
-        )
+        groups = [1] if device.is_cpu else group_sizes(device)
         groups = [size for size in groups if _fits(point, device, size)] or [min(groups)]
-        unrolls = (4, 8, 1) if device.is_cpu else (4, 8) if reading else (1, 2)
+        # In DRAM the fewest loads in flight are best. In a cache, short groups wait for their launch.
+        large = point.working_set >= LARGE
+        unrolls = [4, 8, 1] if device.is_cpu else [1, 2, 4] if large or not reading else [4, 2, 1]
         return {
             "unroll": [unroll for unroll in unrolls if _fits(point, device, groups[0] * unroll)] or [1],
-            "bypass_cache": [False, True] if device.is_cpu and not reading else [False],
-            "steps": [1] if device.is_cpu else [8, 4, 32] if reading else [1, 4, 16],
+            "bypass_cache": [False, True] if device.is_cpu and large and not reading else [False],
             "group_size": groups,
         }
 
@@ -90,6 +90,7 @@ class Bandwidth(Benchmark):
                 scalar="float" if point.op == "triad" else "uint",
                 width=_width(point, device),
                 own_share=_has_own_share(point, device),
+                steps=_tiles_a_group(point, device),
                 loads=LOADS,
                 stride=STRIDE,
             )
@@ -110,6 +111,11 @@ def _width(point: Point, device: Device) -> int:
 
 def _has_own_share(point: Point, device: Device) -> bool:
     return device.is_cpu or point.pattern == "reread"
+
+
+def _tiles_a_group(point: Point, device: Device) -> int:
+    """Without shares. Longer groups would overlap, and in a larger set serve each other from the cache."""
+    return 8 if point.working_set <= TINY and not _has_own_share(point, device) else 1
 
 
 def _fits(point: Point, device: Device, tile_elements: int) -> bool:
@@ -133,7 +139,8 @@ def _stream(point: Point, device: Device) -> Trial:
         steps = tiles // groups
         tiles = steps * groups
     else:
-        steps, groups = point.steps, -(-tiles // point.steps)
+        steps = _tiles_a_group(point, device)
+        groups = -(-tiles // steps)
     items, words = groups * group, tiles * tile_words
 
     def launch(arrays: list[Argument], passes: Argument, steps: int = steps, items: int = items) -> Launch:
@@ -149,13 +156,13 @@ def _stream(point: Point, device: Device) -> Trial:
 
     a = Random("a", np.uint32, words)
     # A share of gigabytes is checked in pieces, by more groups with fewer steps.
-    piece = _divisor_below(steps, CHECKED_WORDS // (8 * width * unroll))
-    sums = Output("sums", np.uint32, items * (steps // piece))
+    piece = _divisor_below(steps, max(1, CHECKED_WORDS // (16 * tile_words))) if own_share else steps
+    sums = Output("sums", np.uint32, groups * steps // piece, start=0)
 
-    def answer(indices: Array) -> Array:
-        group_id, local_id = (part[:, None, None] for part in np.divmod(indices, group))
-        tile, u = (group_id * piece + np.arange(piece)[:, None]) % tiles, np.arange(unroll)
-        elements = (u * tiles + tile if own_share else tile * unroll + u) * group + local_id
+    def answer(group_ids: Array) -> Array:
+        tile = (group_ids[:, None, None, None] * piece + np.arange(piece)[:, None, None]) % tiles
+        u = np.arange(unroll)[:, None]
+        elements = (u * tiles + tile if own_share else tile * unroll + u) * group + np.arange(group)
         return _sums(a, elements, width) * np.uint32(REREAD_PASSES if reread else 1)
 
     lighter = None
@@ -166,8 +173,8 @@ def _stream(point: Point, device: Device) -> Trial:
     return Trial(
         launch([a, sums, ZERO], passes),
         work=work,
-        expect=Expect(sums, answer, sample=min(1024, CHECKED_WORDS // (piece * unroll * width))),
-        checked=launch([a, sums, np.uint32(1)], passes, piece, sums.size),
+        expect=Expect(sums, answer, sample=max(4, min(1024, CHECKED_WORDS // (piece * tile_words)))),
+        checked=launch([a, sums, np.uint32(1)], passes, piece, sums.size * group),
         lighter=lighter,
         notes=notes,
     )
@@ -187,11 +194,10 @@ def _written(op: str, words: int) -> tuple[list[Argument], Expect]:
 def _scatter(point: Point, device: Device) -> Trial:
     count, group = min(point.working_set // 16, 2**31), point.group_size
     items = -(-resident_items(device) // group) * group
-    a, sums = Random("a", np.uint32, 4 * count), Output("sums", np.uint32, items)
+    a, sums = Random("a", np.uint32, 4 * count), Output("sums", np.uint32, items // group, start=0)
 
-    def answer(indices: Array) -> Array:
-        group_id, local_id = np.divmod(indices[:, None], group)
-        load = (group_id * LOADS + np.arange(LOADS)) * group + local_id
+    def answer(group_ids: Array) -> Array:
+        load = group_ids[:, None] * LOADS * group + np.arange(LOADS * group)
         if point.pattern == "random":
             return _sums(a, scramble(load).astype(np.int64) * count >> 32, 4)
         return _sums(a, load * STRIDE % (count - 1) if point.pattern == "strided" else 0 * load, 4)
@@ -202,7 +208,7 @@ def _scatter(point: Point, device: Device) -> Trial:
     return Trial(
         launch,
         work=16 * LOADS * items,
-        expect=Expect(sums, answer, sample=512),
+        expect=Expect(sums, answer, sample=8),
         checked=replace(launch, args=[a, sums, np.uint32(1), *launch.args[3:]]),
     )
 

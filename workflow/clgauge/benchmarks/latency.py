@@ -1,6 +1,6 @@
 import numpy as np
 
-from clgauge import (
+from clgauge.interface import (
     TRIPS,
     Benchmark,
     Build,

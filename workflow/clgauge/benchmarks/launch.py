@@ -2,8 +2,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from clgauge import Benchmark, Choice, Device, Expect, Launch, Output, Point, Trial
 from clgauge.archive.rows import Value
+from clgauge.interface import Benchmark, Choice, Device, Expect, Launch, Output, Point, Trial
 
 CHECKED_LAUNCHES = 37
 

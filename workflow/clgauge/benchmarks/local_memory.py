@@ -2,7 +2,9 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from clgauge import (
+from clgauge.archive.rows import Value
+from clgauge.benchmarks._types import group_sizes, resident_items
+from clgauge.interface import (
     TRIPS,
     Benchmark,
     Build,
@@ -18,8 +20,6 @@ from clgauge import (
     Trial,
     Unsupported,
 )
-from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import group_sizes, resident_items
 from clgauge.interface.buffers import Array
 
 WORDS, LOADS = 2048, 32

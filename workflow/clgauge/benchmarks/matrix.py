@@ -1,8 +1,10 @@
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
-from clgauge import (
+from clgauge.archive.rows import Value
+from clgauge.benchmarks._types import NUMPY_TYPES, compute_capability, rate_unit, size_of
+from clgauge.interface import (
     TRIPS,
     Benchmark,
     Build,
@@ -17,8 +19,6 @@ from clgauge import (
     Trial,
     Unsupported,
 )
-from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import NUMPY_TYPES, compute_capability, rate_unit, size_of
 from clgauge.interface.buffers import Array
 
 GROUP, ROWS = 128, 64
@@ -36,16 +36,13 @@ class Matrix(Benchmark):
         "dtype": Choice("half", "char"),
         "data": Choice("random", "constant"),
     }
-    knobs = {"groups_a_unit": Count(2, 3, 4, maximum=64)}
+    knobs = {"groups_a_unit": Count(2, 3, maximum=64)}
 
     def unit_of(self, params: Mapping[str, Value]) -> str:
         return rate_unit(params["dtype"])
 
     def is_peak(self, point: Point, device: Device) -> bool:
-        return bool(point.data == "random")
-
-    def family(self, point: Point, device: Device) -> Hashable:
-        return point.instruction
+        return True
 
     def build(self, point: Point, device: Device) -> Build:
         capability = compute_capability(device)

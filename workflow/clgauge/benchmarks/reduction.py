@@ -2,7 +2,17 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from clgauge import (
+from clgauge.archive.rows import Value
+from clgauge.benchmarks._types import (
+    FLOATS,
+    NUMPY_TYPES,
+    compute_capability,
+    group_sizes,
+    resident_items,
+    size_of,
+    unpromised,
+)
+from clgauge.interface import (
     Benchmark,
     Build,
     Choice,
@@ -16,16 +26,6 @@ from clgauge import (
     Random,
     Trial,
     Unsupported,
-)
-from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import (
-    FLOATS,
-    NUMPY_TYPES,
-    compute_capability,
-    group_sizes,
-    resident_items,
-    size_of,
-    unpromised,
 )
 from clgauge.interface.buffers import Array
 from clgauge.sizes import GIB
@@ -54,7 +54,7 @@ class Reduction(Benchmark):
         "length": Count(2**24 + 77, maximum=2**34),
         "loaded_from": Choice("source", "binary", default=["source"]),
     }
-    knobs = {"loads": Choice(32, 16, 64, 256, 4096), "tuned_group_size": Count(256, maximum=1024)}
+    knobs = {"loads": Choice(16, 4, 8, 32, 64, 256, 4096), "tuned_group_size": Count(256, maximum=1024)}
 
     def restrict(self, params: Mapping[str, Value]) -> dict[str, Value] | None:
         return {
@@ -74,7 +74,7 @@ class Reduction(Benchmark):
             return {}
         if device.is_cpu:
             return {"loads": [4096, 256], "tuned_group_size": [1]}
-        return {"loads": [32, 16, 64], "tuned_group_size": group_sizes(device)}
+        return {"loads": [16, 8, 32], "tuned_group_size": group_sizes(device)}
 
     def build(self, point: Point, device: Device) -> Build:
         shuffle = point.variant == "subgroup" and compute_capability(device) >= 3

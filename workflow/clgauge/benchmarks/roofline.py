@@ -2,7 +2,9 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from clgauge import (
+from clgauge.archive.rows import Value
+from clgauge.benchmarks._types import NUMPY_TYPES, group_sizes, size_of, unpromised
+from clgauge.interface import (
     SERIAL,
     Benchmark,
     Build,
@@ -16,8 +18,6 @@ from clgauge import (
     Random,
     Trial,
 )
-from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import NUMPY_TYPES, group_sizes, size_of, unpromised
 from clgauge.interface.buffers import Array
 from clgauge.sizes import GIB
 

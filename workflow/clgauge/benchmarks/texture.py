@@ -2,7 +2,9 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from clgauge import (
+from clgauge.archive.rows import Value
+from clgauge.benchmarks._types import group_sizes
+from clgauge.interface import (
     SERIAL,
     Benchmark,
     Build,
@@ -19,8 +21,6 @@ from clgauge import (
     Trial,
     Unsupported,
 )
-from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import group_sizes
 from clgauge.interface.buffers import Array, scramble
 
 FORMATS = {"float": np.float32, "half": np.float16, "unorm8": np.uint8}
@@ -66,7 +66,7 @@ class Texture(Benchmark):
         return point.access, point.storage == "buffer"
 
     def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
-        return {"group_size": [16, 4] if device.is_cpu else [*group_sizes(device), 512]}
+        return {"group_size": [16, 4] if device.is_cpu else group_sizes(device)}
 
     def build(self, point: Point, device: Device) -> Build:
         if point.storage != "buffer":

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 
-from clgauge import Benchmark, Choice, Device, Point, Size
 from clgauge.archive.rows import Value
+from clgauge.interface import Benchmark, Choice, Device, Point, Size
 from clgauge.interface.trial import Transfer
 from clgauge.sizes import GIB, KIB, MIB
 
@@ -27,7 +27,7 @@ class Transfers(Benchmark):
         )
 
     def is_peak(self, point: Point, device: Device) -> bool:
-        return bool(point.memory == "pinned" and point.size >= 128 * MIB and not device.is_cpu)
+        return bool(point.memory == "pinned" and point.size >= 64 * MIB and not device.is_cpu)
 
     def trial(self, point: Point, device: Device) -> Transfer:
         return Transfer(

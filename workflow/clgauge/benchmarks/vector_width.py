@@ -2,7 +2,19 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from clgauge import (
+from clgauge.archive.rows import Value
+from clgauge.benchmarks._types import (
+    FLOATS,
+    NUMPY_TYPES,
+    WIDTHS,
+    group_sizes,
+    rate_unit,
+    resident_items,
+    size_of,
+    unpromised,
+    unsigned,
+)
+from clgauge.interface import (
     TRIPS,
     Benchmark,
     Build,
@@ -16,18 +28,6 @@ from clgauge import (
     Point,
     Random,
     Trial,
-)
-from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import (
-    FLOATS,
-    NUMPY_TYPES,
-    WIDTHS,
-    group_sizes,
-    rate_unit,
-    resident_items,
-    size_of,
-    unpromised,
-    unsigned,
 )
 from clgauge.interface.buffers import Array
 from clgauge.sizes import MIB
@@ -54,7 +54,7 @@ class VectorWidth(Benchmark):
             return {"group_size": group_sizes(device)}
         return {
             "group_size": [
-                min(size, device.max_group_size) for size in ((1024, 4096) if device.is_cpu else (256, 512))
+                min(size, device.max_group_size) for size in ((1024, 4096) if device.is_cpu else (256, 128))
             ]
         }
 

@@ -11,7 +11,7 @@ DRIVER = "driver"
 
 
 class Axis(ABC):
-    """`default` holds the values that are swept (an axis) or searched (a knob) unless a suite names others."""
+    """`default` is what is swept (an axis) or searched (a knob), unless a suite names other values."""
 
     default: tuple[Value, ...]
 

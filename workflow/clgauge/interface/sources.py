@@ -40,3 +40,15 @@ def flatten(texts: dict[str, str], name: str, within: tuple[str, ...] = ()) -> s
         return f'{body}\n#line {next_line} "{name}"'
 
     return f'#line 1 "{name}"\n{_INCLUDE.sub(paste, texts[name])}'
+
+
+def with_true_places(log: str, flattened: str) -> str:
+    """NVIDIA's compiler ignores #line, and names lines of the flattened text as `<kernel>:N`."""
+
+    def place(named: re.Match[str]) -> str:
+        for distance, line in enumerate(reversed(flattened.splitlines()[: int(named[1]) - 1])):
+            if mark := re.fullmatch(r'#line (\d+) "(.*)"', line):
+                return f"{mark[2]}:{int(mark[1]) + distance}"
+        return named[0]
+
+    return re.sub(r"<kernel>:(\d+)", place, log)

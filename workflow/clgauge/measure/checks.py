@@ -11,7 +11,8 @@ from clgauge.opencl.runner import Observation, Runner, Sample
 # Twice the work should take twice the time. Overheads lower that, and a folded loop brings it to 1.
 _CLEARLY_GROWS = 1.5
 _CLEARLY_DOES_NOT = 1.2
-_MIN_PAIRS, _MAX_PAIRS = 2, 20
+_MIN_PAIRS, _MAX_PAIRS, _ATTEMPTS = 2, 8, 4
+_LONGEST_SAMPLE_NS = 50_000_000
 # Below this a launch is mostly overhead, and halving its work shows nothing.
 LAUNCH_OVERHEAD_NS = 20_000
 
@@ -51,29 +52,33 @@ def _agrees(observation: Observation) -> Array:
 
 
 def check_real_work(runner: Runner, lighter: Runner | None, scale: int) -> None:
-    low = runner.feasible_scale(max(1, scale // 2))
-    time_ns = _demand_growth(
-        lambda: runner.time(low),
-        lambda: runner.time(2 * low),
-        "Twice the trips took {ratio:.2f} times as long, so the compiler has removed the loop.",
-    )
-    if lighter and time_ns / runner.launches(2 * low) > 10 * LAUNCH_OVERHEAD_NS:
-        _demand_growth(
-            lambda: lighter.time(2 * low),
-            lambda: runner.time(2 * low),
-            "Twice the work a trip took {ratio:.2f} times as long, so the compiler has folded the body.",
-        )
-
-
-def _demand_growth(half: Callable[[], Sample], whole: Callable[[], Sample], complaint: str) -> int:
-    """The shortest time of the whole. Noise only adds time, so minima of interleaved samples are fair."""
-    samples: list[Sample] = []
-    for pairs in range(1, _MAX_PAIRS + 1):
-        samples += [half(), whole()]
-        times = times_of(samples)
-        ratio = min(times[1::2]) / min(times[::2])
-        if pairs >= _MIN_PAIRS and ratio >= _CLEARLY_GROWS:
-            break
+    half = runner.feasible_scale(max(1, scale // 2))
+    ratio, whole_ns = _growth(runner, half, runner.time)
     if ratio < _CLEARLY_DOES_NOT:
-        raise OptimisedAway(complaint.format(ratio=ratio))
-    return min(times[1::2])
+        raise OptimisedAway(f"Twice the trips took {ratio:.2f} times as long, so the loop does no work.")
+    if lighter and whole_ns / runner.launches(2 * half) > 10 * LAUNCH_OVERHEAD_NS:
+        ratio, _ = _growth(runner, half, lambda half: lighter.time(2 * half))
+        if ratio < _CLEARLY_DOES_NOT:
+            raise OptimisedAway(
+                f"Twice the work in a trip took {ratio:.2f} times as long, so the compiler has folded it."
+            )
+
+
+def _growth(runner: Runner, half: int, time_half: Callable[[int], Sample]) -> tuple[float, int]:
+    """How many times as long twice the work takes, and that time.
+
+    Noise only adds time, so the minima of interleaved samples are fair. On a busy host every short
+    sample can wait out a whole time slice, so a verdict of no growth must repeat with longer ones.
+    """
+    for _ in range(_ATTEMPTS):
+        samples: list[Sample] = []
+        for pairs in range(1, _MAX_PAIRS + 1):
+            samples += [time_half(half), runner.time(2 * half)]
+            times = times_of(samples)
+            ratio, whole_ns = min(times[1::2]) / min(times[::2]), min(times[1::2])
+            if pairs >= _MIN_PAIRS and ratio >= _CLEARLY_GROWS:
+                break
+        if ratio >= _CLEARLY_DOES_NOT:
+            break
+        half = runner.feasible_scale(half * min(max(_LONGEST_SAMPLE_NS // whole_ns, 1), 4))
+    return ratio, whole_ns

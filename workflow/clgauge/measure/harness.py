@@ -52,11 +52,12 @@ class Harness:
         self._benchmark = benchmark
         self._session = Session(device, benchmark.program, memory_budget)
         self._winners: dict[Hashable, Knobs] = {}
-        self._upcoming: dict[str, Task] = {}
 
     def build_ahead(self, tasks: Sequence[Task]) -> None:
-        """Let these tasks' programs be built in batches, between points and never during one."""
-        self._upcoming = {task.key: task for task in tasks}
+        """If the first task needs a build, make a batch of it and of the later tasks' builds."""
+        compiler = self._session.compiler
+        if not all(compiler.has(build) for build in self._likely_builds(tasks[:1])):
+            compiler.build_batch(self._likely_builds(tasks))
 
     def measure(self, task: Task) -> Row:
         benchmark = self._benchmark
@@ -75,7 +76,6 @@ class Harness:
                 row.flags.append("zero_copy")
             if isinstance(error, WrongResult):
                 self._session.memory.hold([])  # a wrong kernel may have written over its inputs
-        self._upcoming.pop(task.key, None)
         return row
 
     def _fill_in(self, row: Row, task: Task) -> None:
@@ -106,7 +106,7 @@ class Harness:
         if on_device and min(times_of(samples)) / runner.launches(scale) < LAUNCH_OVERHEAD_NS:
             row.flags.append("launch_bound")
         if self._session.card:
-            record_sensors(row, self._session.card, runner, scale, peak, self._session.compiler.processes)
+            record_sensors(row, self._session.card, runner, scale, peak)
         if DRIVER in self._candidates(task).get("group_size", ()):
             with suppress(Unsupported, BuildFailed):
                 details["driver_group"] = self._with_drivers_group(task, knobs, effort, row.unit)
@@ -114,8 +114,6 @@ class Harness:
 
     def _choose_knobs(self, task: Task, effort: Effort, details: dict[str, object]) -> Knobs:
         candidates, family = self._candidates(task), self._family(task)
-        if not all(self._session.compiler.has(build) for build in self._likely_builds([task])):
-            self._session.compiler.build_batch(self._likely_builds([task, *self._upcoming.values()]))
         if family in self._winners and (len(candidates) == 0 or self._can_run(task, self._winners[family])):
             return self._winners[family]
         knobs, attempts = tuning.search(candidates, lambda knobs: self._speed(task, knobs, effort))

@@ -7,17 +7,24 @@ from clgauge.measure.sampling import keep_busy
 from clgauge.opencl.nvml import Card, Reading
 from clgauge.opencl.runner import Runner
 
-# The power sensor lags, so a peak's load is held until it has settled.
+# The sensors lag by about this long.
 _SETTLING_S = 0.15
 
 
-def record_sensors(row: Row, card: Card, runner: Runner, scale: int, peak: bool, own_processes: int) -> None:
-    if peak:
+def record_sensors(row: Row, card: Card, runner: Runner, scale: int, peak: bool) -> None:
+    reading = _read_under_load(card, runner, scale)
+    # A peak's power gives its work per joule, and throttling may be left over from the point before.
+    if peak or reading.throttled:
         keep_busy(runner, scale, time.perf_counter() + _SETTLING_S)
-    readings: list[Reading] = []
-    runner.time(scale, meanwhile=lambda: readings.append(card.read()))
-    row.clock_mhz, row.power_w, row.temperature_c, throttled = readings[0]
+        reading = _read_under_load(card, runner, scale)
+    row.clock_mhz, row.power_w, row.temperature_c, throttled = reading
     if throttled:
         row.flags.append("throttled")
-    if card.others_keep_it_busy(own_processes):
+    if card.others_keep_it_busy():
         row.flags.append("busy")
+
+
+def _read_under_load(card: Card, runner: Runner, scale: int) -> Reading:
+    readings = []
+    runner.time(scale, meanwhile=lambda: readings.append(card.read()))
+    return readings[0]

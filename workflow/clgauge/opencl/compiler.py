@@ -11,9 +11,11 @@ from pathlib import Path
 import pyopencl as cl
 
 from clgauge.interface.benchmark import Build, Unsupported
+from clgauge.interface.sources import with_true_places
 
 _MAX_LOG_CHARACTERS = 2000
-# Intel's CPU runtime writes a log on success.
+_MAX_BATCH = 16
+# Drivers write a log on success too.
 warnings.simplefilter("ignore", cl.CompilerWarning)
 
 
@@ -40,8 +42,6 @@ class Program:
 
 
 class Compiler:
-    processes = 1
-
     def __init__(self, context: cl.Context, source: str) -> None:
         self._context = context
         self._device = context.devices[0]
@@ -65,17 +65,21 @@ class Compiler:
         return repr(build) in self._outcomes
 
     def build_batch(self, builds: Iterable[Build]) -> None:
+        """Build the first few that are missing, on all cores where the driver lets them."""
+
         def attempt(build: Build) -> None:
             with suppress(BuildFailed, Unsupported):
                 self.program(build)
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(
-                pool.map(
-                    attempt,
-                    list({repr(build): build for build in builds if not self.has(build)}.values())[:16],
-                )
-            )
+        cores = os.cpu_count() or 1
+        batch: dict[str, Build] = {}
+        for build in builds:
+            if not self.has(build):
+                batch[repr(build)] = build
+            if len(batch) >= min(4 * cores, _MAX_BATCH):
+                break
+        with ThreadPoolExecutor(cores) as pool:
+            list(pool.map(attempt, batch.values()))
 
     def _compile(self, build: Build) -> Program:
         macros = [f"-D{name}={value}" for name, value in sorted(build.macros.items())]
@@ -109,7 +113,9 @@ class Compiler:
         try:
             return Program(program.build(options), " ".join(options))
         except cl.Error as error:
-            raise BuildFailed(_compiler_message(str(error)), " ".join(options)) from error
+            raise BuildFailed(
+                with_true_places(_compiler_message(str(error)), self._source), " ".join(options)
+            ) from error
 
 
 def _compiler_message(error: str) -> str:

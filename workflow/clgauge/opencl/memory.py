@@ -64,6 +64,7 @@ class Memory:
     def reset(self, buffer: Random | Output) -> None:
         """Put back what a buffer holds before any launch."""
         self._fill(self[buffer], buffer)
+        self._queue.finish()
 
     def read(self, buffer: Random | Output, indices: Array) -> Array:
         if buffer.nbytes < _READ_WHOLE_BELOW or 64 * indices.size > buffer.size:
@@ -129,10 +130,11 @@ class Memory:
             context, cl.mem_flags.READ_ONLY, descriptor.image_type
         ):
             raise Unsupported(f"The driver has no CL_{order}, CL_{texel_type} images of this kind.")
-        memory = cl.Image(context, cl.mem_flags.READ_ONLY, texel_format, descriptor, None)
-        region = (image.width, image.height)
-        cl.enqueue_copy(self._queue, memory, self[image.texels], offset=0, origin=(0, 0), region=region)
-        return memory
+        # Through the host, because pyopencl cannot copy from a buffer to an array of images.
+        texels = np.empty(image.texels.size, image.texels.dtype)
+        cl.enqueue_copy(self._queue, texels, self[image.texels])
+        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+        return cl.Image(context, flags, texel_format, hostbuf=texels, desc=descriptor)
 
 
 def group_limit(kernel: cl.Kernel, device: cl.Device) -> int:

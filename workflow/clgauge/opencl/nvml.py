@@ -56,7 +56,7 @@ class Card:
             throttled=bool(reasons & _THROTTLE_REASONS),
         )
 
-    def others_keep_it_busy(self, own_processes: int) -> bool:
+    def others_keep_it_busy(self) -> bool:
         """Whether the card works while we leave it idle. Call it with nothing in the queue."""
         if time.monotonic() < self._busy_until:
             return self._busy
@@ -65,7 +65,7 @@ class Card:
             *(self._ask(pynvml.nvmlDeviceGetComputeRunningProcesses) or []),
             *(self._ask(pynvml.nvmlDeviceGetGraphicsRunningProcesses) or []),
         ]
-        if len(users) <= own_processes:
+        if len(users) <= 1:
             return False
         time.sleep(_UTILISATION_WINDOW_S)
         rates = self._ask(pynvml.nvmlDeviceGetUtilizationRates)

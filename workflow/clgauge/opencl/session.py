@@ -39,7 +39,10 @@ class Session:
             self.memory.admit([trial.size] * round(2 * trial.work / trial.size))
             return Ready(transfer_runner(self._queue, program.kernel(trial.touch), trial))
         self.memory.hold(stored_by(trial))
-        runner = KernelRunner(self._queue, self.memory, program, trial, trial.launch)
+        # Profiling slows launches down, so what the host times does without it.
+        profiled = trial.timing in ("device", "dispatch")
+        queue = self._queue if profiled else cl.CommandQueue(self._queue.context)
+        runner = KernelRunner(queue, self.memory, program, trial, trial.launch)
         if trial.setup:
             runner.run(trial.setup)
         return Ready(runner, replace(runner, launch=trial.lighter) if trial.lighter else None)
