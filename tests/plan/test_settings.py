@@ -49,6 +49,7 @@ def test_later_sources_win(tmp_path):
     [
         ("label: 1.10", "label", "1.10"),
         ("label: 2026-01-02", "label", "2026-01-02"),
+        ("label:\xa0pasted\xa0text", "label", "pasted text"),
         ("label: no", "label", "no"),
         ("formats: PDF, html", "formats", ["html", "pdf"]),
         ("formats: html", "formats", ["html"]),

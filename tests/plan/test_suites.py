@@ -51,7 +51,7 @@ def test_a_grid_can_be_for_some_types_of_device(load):
 
 
 def test_settings_choose_benchmarks_and_override_repeats(load):
-    text = "repeats: 3\nbenchmarks:\n  arithmetic:\n"
+    text = "repeats: '3'\nbenchmarks:\n  arithmetic:\n"
     assert load(text).repeats == 3
     chosen = load(text, repeats=2, benchmarks=["bandwidth"])
     assert (chosen.repeats, list(chosen.grids)) == (2, ["bandwidth"])

@@ -103,7 +103,8 @@ class Worker:
         self._wait_for_exit()
         self._listen()
         code = self._process.returncode
-        reason = f"The measuring process {'stopped answering' if code is None else describe_exit(code)}."
+        reason = f"The measuring process {'stopped answering' if code is None else describe_exit(code)}"
+        reason += "." if self._ready else " while it opened the device."
         if code == -signal.SIGKILL:
             reason += " The host may have run out of memory."
         return WorkerLost(

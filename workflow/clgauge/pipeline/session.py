@@ -1,6 +1,7 @@
 """The one object that the Snakefile uses, and the only module that knows Snakemake's own objects."""
 
 import contextlib
+import gc
 import logging
 import os
 import subprocess
@@ -38,8 +39,12 @@ class Session:
             self.schedule = Schedule.read()
             return
         dry_run = workflow.output_settings.dryrun
+        # A large plan is a million objects without cycles, which the collector would walk again and again.
+        gc.disable()
         with without_traceback():
             self._run = prepare(self._settings(), dry_run=dry_run, slurm_account=self._slurm_account())
+        gc.freeze()
+        gc.enable()
         self.schedule = self._run.schedule
         if dry_run:
             announce(self._run)

@@ -36,7 +36,8 @@ class _TextLoader(_Loader):
 
 
 def read_document(path: Path, *, as_text: bool = False) -> Section:
-    content = read_text(path, MAX_FILE_BYTES)
+    # Examples that are copied from a web page bring these along.
+    content = read_text(path, MAX_FILE_BYTES).replace("\N{NO-BREAK SPACE}", " ")
     loader = (_TextLoader if as_text else _Loader)(content)
     loader.file = path
     try:

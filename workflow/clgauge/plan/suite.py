@@ -70,9 +70,9 @@ def load_suite(settings: Settings, catalog: Mapping[str, Benchmark]) -> Suite:
     for name in set(settings.benchmarks) - catalog.keys():
         raise UserError(f"The setting benchmarks: '{name}' is not a benchmark. {suggestion(name, catalog)}")
     repeats = document.get("repeats", 1)
-    if type(repeats) is not int or not 1 <= repeats <= MAX_REPEATS:
+    if not (isinstance(repeats, int | str) and str(repeats).isdecimal() and 1 <= int(repeats) <= MAX_REPEATS):
         raise document.error("repeats", f"repeats must be a whole number from 1 to {MAX_REPEATS}.")
-    repeats = settings.repeats or repeats
+    repeats = settings.repeats or int(repeats)
 
     written = {name: _written_grids(listed, name) for name in settings.benchmarks or listed}
     _refuse_too_many(path, written, catalog, repeats)
