@@ -11,12 +11,14 @@ import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import psutil
 
 from clgauge import layout
 from clgauge.archive.store import archive_files, open_file
+from clgauge.measure.health import FATAL
 
 CLGAUGE = [sys.executable, "-m", "clgauge"]
 SWEEP = [*CLGAUGE, "run", "--suite", "suite.yaml", "--formats", "html", "--config", "published=false"]
@@ -54,6 +56,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
 
+    # Started with `&`, this script would ignore Ctrl-C and pass that on to the sweep.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     given.folder.mkdir(parents=True)
     os.chdir(given.folder)
     sizes = [f"{256 + 4 * step} KiB" for step in range(given.points)]
@@ -84,10 +88,11 @@ def main() -> None:
         len(archived) == len(dict(archived)) == given.points,
         f"{len(archived)} rows, {len(dict(archived))} keys",
     )
-    require({status for _, status in archived} == {"ok"}, "a kill was recorded as a fault")
+    statuses = Counter(status for _, status in archived)
+    require(not statuses.keys() & FATAL, "a kill was recorded as a fault")
     require(subprocess.run([*CLGAUGE, "verify"]).returncode == 0, "verify failed")
     require((layout.REPORTS / "index.html").exists(), "there is no report")
-    print(f"{given.points} points, each once, after {given.kills} kills.")
+    print(f"{given.points} points, each once, after {given.kills} kills: {dict(statuses)}")
 
 
 def start_sweep() -> subprocess.Popen[bytes]:

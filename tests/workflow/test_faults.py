@@ -3,12 +3,17 @@
 import json
 import os
 import signal
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from clgauge.measure.health import BENCHMARK_LIMIT, DEVICE_LIMIT
+from clgauge.measure.processes import python_command
+from clgauge.pipeline.inventory import STEPS
+from clgauge.plan import scratch
+from clgauge.plan.job import Job
 from projects import NO_REPORT, Project, wait_until
 
 FAULTS = ["hang", "crash", "syntax", "wrong", "abort", "too_large", "exhausted", "none"]
@@ -88,3 +93,21 @@ def test_a_worker_killed_from_outside_is_no_fault_and_a_kernel_edited_meanwhile_
 
     assert [(row["benchmark"], row["status"]) for row in project.rows()] == [("steady", "ok")] * 3
     assert "faulty was edited after this run was planned" in output
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"id": "another"}, "this host does not have it"), ({"driver": "older"}, "planned with driver older")],
+)
+def test_a_job_measures_only_the_device_that_was_planned(night, tmp_path, change, message):
+    planned = Job.read(next((night.project.folder / scratch.JOBS).rglob("*.json")))
+    project = Project(tmp_path, faulty={})
+    project.write(scratch.KNOWN_FILES, "[]")
+    project.write(
+        scratch.JOBS / "moved.json", replace(planned, device=replace(planned.device, **change)).to_json()
+    )
+
+    output = project.launch([*python_command(STEPS), "measure", str(os.getpid()), "moved", "log"]).finish()
+
+    assert message in output
+    assert project.rows() == []

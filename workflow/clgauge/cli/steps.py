@@ -1,6 +1,7 @@
 """What the workflow's rules run. Internal, and without typer, so that a job starts fast."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -52,3 +53,5 @@ def _discover() -> None:
 
 if __name__ == "__main__":
     main()
+    # Everything is written. Unloading a driver or pandas in order would only keep the next job waiting.
+    os._exit(0)

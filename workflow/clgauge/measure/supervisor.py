@@ -46,10 +46,9 @@ class _Supervisor:
             done = self._recorder.keys_since(scratch.KNOWN_FILES)
             self._queue.extend(index for index, task in enumerate(self._tasks) if task.key not in done)
             self._work_through_queue(progress)
-            if self._worker:
-                self._worker.retire()
         finally:
-            self._drop_worker()
+            # The driver lets go of the device while the next job's Python starts.
+            self._drop_worker(wait_for_exit=False)
             self._recorder.save()
             progress.finish()
 
@@ -109,7 +108,7 @@ class _Supervisor:
                 return self._ready_worker()
         return worker
 
-    def _drop_worker(self) -> None:
+    def _drop_worker(self, *, wait_for_exit: bool = True) -> None:
         if self._worker:
-            self._worker.kill()
+            self._worker.kill(wait_for_exit=wait_for_exit)
             self._worker = None

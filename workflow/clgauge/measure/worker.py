@@ -29,8 +29,6 @@ def serve(job: Job, supervisor: Connection) -> None:
                 supervisor.send(None)
             case "measure", index:
                 supervisor.send(harness.measure(tasks[index]))
-            case _:
-                return
 
 
 def _open(job: Job) -> Harness:

@@ -65,14 +65,10 @@ class Worker:
         self._send("measure", index)
         return cast(Row, self._answer(timeout_s, "The point"))
 
-    def retire(self) -> None:
-        """Lets a sound worker release the device in order."""
-        self._send("stop", None)
-        self._wait_for_exit()
-
-    def kill(self) -> None:
+    def kill(self, *, wait_for_exit: bool) -> None:
         self._resources.close()
-        self._wait_for_exit()
+        if wait_for_exit:
+            self._wait_for_exit()
 
     def _send(self, *request: object) -> None:
         self._listen()

@@ -6,8 +6,9 @@ from clgauge import layout
 from clgauge.archive.rows import FAULTS
 from clgauge.measure.health import Health
 from clgauge.pipeline.overview import DeviceFigures, Overview
-from clgauge.pipeline.preparation import Preparation
 from clgauge.plan.history import History
+from clgauge.plan.planner import Plan
+from clgauge.plan.settings import Settings
 from clgauge.terminal import format_duration, print_table, say, show
 
 # A fleet gets a line or two a device.
@@ -15,8 +16,7 @@ _FULL_TABLES = 3
 _FLEET_FIGURES = ("fp32", "dram_read")
 
 
-def announce(run: Preparation) -> None:
-    plan, settings = run.plan, run.settings
+def announce(plan: Plan, settings: Settings) -> None:
     if not plan.jobs:
         return
     devices = {job.device.id: job for job in plan.jobs}
@@ -35,22 +35,22 @@ def announce(run: Preparation) -> None:
     )
 
 
-def close(run: Preparation) -> bool:
+def close(plan: Plan, settings: Settings) -> bool:
     """Prints the closing table, and tells whether the run was free of faults."""
-    devices = {job.device.id: job.device for job in run.plan.jobs}
+    devices = {job.device.id: job.device for job in plan.jobs}
     if overview := Overview.read():
         shown = [entry for entry in overview.devices if entry.device_id in devices] or overview.devices
         for entry in shown:
             _print_figures(entry, brief=len(shown) > _FULL_TABLES)
         _print_lines([f"Warning: {warning}" for warning in overview.warnings])
 
-    statuses = History(layout.ARCHIVE, run.settings.label).statuses
-    counts = Counter(statuses.get(key) for key in run.plan.keys)
+    statuses = History(layout.ARCHIVE, settings.label).statuses
+    counts = Counter(statuses.get(key) for key in plan.keys)
     left = counts.pop(None, 0)
     faults = {status: count for status, count in counts.items() if status in FAULTS}
     given_up = [why for device in devices.values() for why in Health.of(device).given_up.values()]
     lines = list(given_up)
-    if run.plan.keys:
+    if plan.keys:
         sound = ", ".join(f"{count:,} {status}" for status, count in counts.items() if status not in faults)
         kinds = ", ".join(f"{count:,} {status}" for status, count in faults.items())
         lines.append(
@@ -59,9 +59,9 @@ def close(run: Preparation) -> bool:
     if faults:
         lines.append("The report gives the reason for each fault. `retry: true` measures those points again.")
     if left:
-        cause = "The time limit was reached. " if any(job.is_overdue for job in run.plan.jobs) else ""
+        cause = "The time limit was reached. " if any(job.is_overdue for job in plan.jobs) else ""
         lines.append(f"{cause}Not measured: {left:,} points. The same command goes on with them.")
-    lines += [f"Report: {path.resolve()}" for path in run.settings.report_files if path.exists()]
+    lines += [f"Report: {path.resolve()}" for path in settings.report_files if path.exists()]
     _print_lines(lines)
     return not faults and not given_up
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -12,8 +13,9 @@ from clgauge.catalog import load_catalog
 from clgauge.device import Device
 from clgauge.errors import UserError
 from clgauge.measure.locks import host_lock, lock, try_lock
+from clgauge.pipeline import messages
 from clgauge.pipeline.cluster import chosen_nodes, node_inventory
-from clgauge.pipeline.inventory import NO_DEVICE, discovery
+from clgauge.pipeline.inventory import NO_DEVICE
 from clgauge.pipeline.receipts import hand_over, settle_receipts
 from clgauge.pipeline.schedule import Schedule
 from clgauge.plan import scratch
@@ -32,8 +34,21 @@ class Preparation:
     schedule: Schedule
     project_lock: BinaryIO | None  # held for as long as this process lives
 
+    def announce(self) -> None:
+        messages.announce(self.plan, self.settings)
 
-def prepare(settings: Settings, *, dry_run: bool, slurm_account: str | None) -> Preparation:
+    def close(self) -> bool:
+        return messages.close(self.plan, self.settings)
+
+
+def prepare(
+    settings: Settings,
+    local_devices: Callable[[], list[Device]] | None,
+    *,
+    dry_run: bool,
+    slurm_account: str | None,
+) -> Preparation:
+    """`local_devices` waits for a discovery on this host. Without one, the devices are a cluster's."""
     catalog = load_catalog(settings.benchmarks_folder)
     suite = load_suite(settings, catalog)
     load_vendor_tables(settings.vendor_folder, settings.hardware)  # refused now, and not after a night's work
@@ -47,12 +62,8 @@ def prepare(settings: Settings, *, dry_run: bool, slurm_account: str | None) -> 
     # A cluster's nodes may keep us waiting, and this host may be one of them.
     with contextlib.nullcontext() if dry_run or settings.on_cluster else host_lock():
         known_files = archive_files(layout.ARCHIVE)
-        if settings.on_cluster:
-            nodes = chosen_nodes(settings)
-            inventory = node_inventory(nodes, slurm_account)
-        else:
-            with discovery() as local_devices:
-                nodes, inventory = [], {"": local_devices()}
+        nodes = [] if local_devices else chosen_nodes(settings)
+        inventory = {"": local_devices()} if local_devices else node_inventory(nodes, slurm_account)
         history = History(layout.ARCHIVE, settings.label)
         plan = make_plan(settings, suite, catalog, _devices(inventory, settings, bool(known_files)), history)
 

@@ -7,19 +7,20 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
 import clgauge
 from clgauge.measure.processes import python_command, stop_on_signals
-from clgauge.pipeline.inventory import STEPS
-from clgauge.pipeline.messages import announce, close
-from clgauge.pipeline.preparation import prepare
+from clgauge.pipeline.inventory import STEPS, discovery
 from clgauge.pipeline.schedule import Schedule
 from clgauge.plan.documents import Section
 from clgauge.plan.settings import TEXT_KEYS, Settings, load_project_settings
 from clgauge.terminal import say, without_traceback
+
+if TYPE_CHECKING:
+    from clgauge.pipeline.preparation import Preparation
 
 _GO_ON = "What was measured is in the archive. The same command goes on from there."
 
@@ -38,16 +39,11 @@ class Session:
         if not workflow.is_main_process:
             self.schedule = Schedule.read()
             return
-        dry_run = workflow.output_settings.dryrun
-        # A large plan is a million objects without cycles, which the collector would walk again and again.
-        gc.disable()
         with without_traceback():
-            self._run = prepare(self._settings(), dry_run=dry_run, slurm_account=self._slurm_account())
-        gc.freeze()
-        gc.enable()
+            self._run = self._prepare(self._settings())
         self.schedule = self._run.schedule
-        if dry_run:
-            announce(self._run)
+        if workflow.output_settings.dryrun:
+            self._run.announce()
 
     def start(self) -> None:
         workflow = self._workflow
@@ -61,10 +57,10 @@ class Session:
             workflow.scheduler.job_rate_limiter = None
             self._show_snakemake_from(logging.WARNING)  # the jobs show their own progress
             stop_on_signals(self._stop_jobs)
-        announce(self._run)
+        self._run.announce()
 
     def succeed(self) -> None:
-        if not close(self._run) and self._run.settings.strict:
+        if not self._run.close() and self._run.settings.strict:
             sys.exit("The run had faults, and the setting strict is on.")
 
     def fail(self) -> None:
@@ -72,8 +68,21 @@ class Session:
         if self.schedule.on_cluster and self._workflow.scheduler.failed:
             steps = ([*self.step, name, str(os.getpid())] for name in ("summarise", "report"))
             if all(subprocess.run(step, check=False).returncode == 0 for step in steps):
-                close(self._run)
+                self._run.close()
         say(_GO_ON)
+
+    def _prepare(self, settings: Settings) -> "Preparation":
+        with contextlib.nullcontext() if settings.on_cluster else discovery() as local_devices:
+            # NumPy and pyarrow load while the driver does.
+            from clgauge.pipeline.preparation import prepare
+
+            # A large plan is a million objects without cycles. The collector would walk them many times.
+            gc.disable()
+            dry_run = self._workflow.output_settings.dryrun
+            run = prepare(settings, local_devices, dry_run=dry_run, slurm_account=self._slurm_account())
+        gc.freeze()
+        gc.enable()
+        return run
 
     def _settings(self) -> Settings:
         given = self._workflow.config_settings

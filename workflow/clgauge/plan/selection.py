@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from clgauge.device import Device
 from clgauge.errors import UserError, suggestion
 
-DEVICE_TYPES = ("gpu", "accelerator", "cpu")
-
 
 def select_devices(
     inventory: Mapping[str, Sequence[Device]], wanted: Sequence[str]
@@ -31,10 +29,4 @@ def _matching(devices: Sequence[Device], wish: str) -> Sequence[Device]:
         return devices
     if wish == "auto":
         return [device for device in devices if not device.is_cpu] or devices[:1]
-    if wish in DEVICE_TYPES:
-        return [device for device in devices if device.type == wish]
-    return [
-        device
-        for device in devices
-        if wish == device.id or wish in f"{device.name}\n{device.board or ''}\n{device.platform}".lower()
-    ]
+    return [device for device in devices if device.matches(wish)]

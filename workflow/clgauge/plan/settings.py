@@ -13,7 +13,7 @@ from clgauge.plan.documents import Section, read_document
 from clgauge.resources import shipped
 from clgauge.sizes import MIB, parse_size
 
-FORMATS = {"html": layout.REPORTS / "index.html", "pdf": layout.REPORTS / "report.pdf"}
+FORMATS = list(layout.REPORT_FILES)
 MAX_REPEATS = 1000
 _HARDWARE_FACTS = ("clock_mhz", "cores")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "min": 60, "s": 1}
@@ -73,7 +73,7 @@ class Settings(BaseModel, frozen=True):
     benchmarks: _Names = []
     devices: _Names = Field(["auto"], min_length=1)
     label: _Text = Field("default", min_length=1, max_length=200)
-    formats: Annotated[_Names, AfterValidator(_formats)] = list(FORMATS)
+    formats: Annotated[_Names, AfterValidator(_formats)] = FORMATS
     memory_budget: Annotated[int, BeforeValidator(_size)] | None = None
     hardware: Annotated[dict[str, dict[str, _Positive]], AfterValidator(_hardware)] = {}
     timeout: _Duration = 120
@@ -106,7 +106,7 @@ class Settings(BaseModel, frozen=True):
 
     @property
     def report_files(self) -> list[Path]:
-        return [FORMATS[name] for name in self.formats]
+        return [layout.REPORTS / layout.REPORT_FILES[name] for name in self.formats]
 
     @property
     def on_cluster(self) -> bool:

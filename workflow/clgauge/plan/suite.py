@@ -11,11 +11,11 @@ from clgauge.archive.rows import Value
 from clgauge.errors import UserError, suggestion
 from clgauge.interface.benchmark import Benchmark
 from clgauge.plan.documents import Section, read_document
-from clgauge.plan.selection import DEVICE_TYPES
 from clgauge.plan.settings import MAX_REPEATS, Settings
 from clgauge.resources import shipped
 
 MAX_POINTS = 1_000_000
+_DEVICE_TYPES = ("gpu", "accelerator", "cpu")
 _TOP_KEYS = ("benchmarks", "repeats")
 _DEVICE_TYPE = "device_type"
 
@@ -131,15 +131,15 @@ def _grid(written: Section, benchmark: Benchmark) -> Grid:
     declared = {**benchmark.axes, **benchmark.knobs}
     axes = {key: list(axis.default) for key, axis in benchmark.axes.items()}
     knobs: dict[str, list[Value]] = {}
-    device_types = list(DEVICE_TYPES)
+    device_types = list(_DEVICE_TYPES)
     for key in written:
         values = _listed(written, key)
         if not all(isinstance(value, Value) for value in values):
             raise written.error(key, f"'{key}' takes a flat list of values, as in [1, 2].")
         if key == _DEVICE_TYPE:
             device_types = [str(value).lower() for value in values]
-            for kind in set(device_types) - set(DEVICE_TYPES):
-                raise written.error(key, f"'{kind}' is not a device type. {suggestion(kind, DEVICE_TYPES)}")
+            for kind in set(device_types) - set(_DEVICE_TYPES):
+                raise written.error(key, f"'{kind}' is not a device type. {suggestion(kind, _DEVICE_TYPES)}")
         elif key in declared:
             try:
                 parsed = [declared[key].parse(value) for value in values]
