@@ -8,9 +8,11 @@ import pandas as pd
 from clgauge.analysis.export import write_csv
 from clgauge.analysis.vendor import VendorTables
 from clgauge.analysis.wording import counted
+from clgauge.layout import REPORT_FILES
 from clgauge.report import naming
 from clgauge.report.contents import Contents, choose_contents
 from clgauge.report.document import Masthead, Page, Span
+from clgauge.report.figures.workers import drawing_workers
 from clgauge.report.folder import SiteFolder
 from clgauge.report.options import ReportOptions
 from clgauge.report.pages.benchmark import benchmark_pages
@@ -25,7 +27,7 @@ from clgauge.report.site import Site
 
 __all__ = ["ReportOptions", "publish"]
 
-_PDF = "report.pdf"
+_PDF = REPORT_FILES["pdf"]
 _MENU = {
     "Overview": naming.HOME,
     "Devices": naming.DEVICES,
@@ -52,17 +54,18 @@ def publish(
         options.title, options.author, _period(contents), [Span(*item) for item in menu.items()]
     )
     site_folder = SiteFolder(folder)
-    site = Site(masthead, site_folder) if "html" in formats else None
-    chapters = []
-    # Pages are written as they are made, so that a fleet's never lie in memory together.
-    for page in _pages(contents):
+    with drawing_workers(len(contents.plotted)) as workers:
+        site = Site(masthead, site_folder, workers) if "html" in formats else None
+        chapters = []
+        # Pages are written as they are made, so that a fleet's never lie in memory together.
+        for page in _pages(contents):
+            if site:
+                site.add(page)
+            if page.printed:
+                chapters.append(page)
         if site:
-            site.add(page)
-        if page.printed:
-            chapters.append(page)
-    if site:
-        write_csv(contents.summary, site_folder.claim(naming.SUMMARY_CSV))
-        site_folder.remove_stale_files()
+            write_csv(contents.summary, site_folder.claim(naming.SUMMARY_CSV))
+            site.finish()
     if "pdf" in formats:
         write_pdf(masthead, chapters, folder / _PDF)
 

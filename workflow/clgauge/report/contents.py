@@ -20,7 +20,8 @@ from clgauge.resources import shipped
 
 # Drawing is most of a report's time, and a PDF of thousands of pages is no summary.
 MOST_PLOTTED = 40
-MOST_CHAPTERS = 4
+_MOST_CHAPTERS = 4
+_SHORT_ID = 6
 
 
 @dataclass(frozen=True)
@@ -44,15 +45,29 @@ class Contents:
         return {twin.run: twin for twin in slow_twins([entry.run for entry in self.own])}
 
     @cached_property
-    def rank(self) -> dict[Entry, int]:
+    def ranked(self) -> list[Entry]:
         """Who gets the detail where not all can: slow twins, then one of each model, then the rest."""
-        seen: Counter[str] = Counter()
-        merit = {}
-        for entry in self.own:
-            is_slow = entry.run in self.slow_twins
-            merit[entry] = not is_slow, entry.run.imported, seen[entry.run.device.name]
-            seen[entry.run.device.name] += not is_slow
-        return {entry: place for place, entry in enumerate(sorted(self.own, key=merit.__getitem__))}
+        return sorted(
+            self.own, key=lambda entry: (entry not in self._representatives, entry.run not in self.slow_twins)
+        )
+
+    @cached_property
+    def plotted(self) -> set[Entry]:
+        return set(self.ranked[:MOST_PLOTTED])
+
+    @cached_property
+    def answered_in_print(self) -> set[Entry]:
+        return set(self.own) if len(self.own) <= _MOST_CHAPTERS else self._representatives & self.plotted
+
+    @cached_property
+    def chapters(self) -> set[Entry]:
+        return self.answered_in_print.intersection(self.ranked[:_MOST_CHAPTERS])
+
+    @cached_property
+    def _representatives(self) -> set[Entry]:
+        sound = [entry for entry in reversed(self.own) if entry.run not in self.slow_twins]
+        one_of_each = {(entry.run.device.name, entry.run.device.board): entry for entry in sound}
+        return set(self.own).difference(sound).union(one_of_each.values())
 
 
 def choose_contents(summary: pd.DataFrame, tables: VendorTables, options: ReportOptions) -> Contents:
@@ -90,16 +105,11 @@ def _of_devices(summary: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
         return summary
     devices = [Device.from_json(facts) for facts in summary["device_facts"].unique()]
     for wish in wanted:
-        if not any(_matches(device, wish) for device in devices):
+        if not any(device.matches(wish) for device in devices):
             advice = suggestion(wish, (device.name for device in devices))
             raise UserError(f"The setting report_devices: no measured device matches '{wish}'. {advice}")
-    ids = {device.id for device in devices if any(_matches(device, wish) for wish in wanted)}
+    ids = {device.id for device in devices if any(device.matches(wish) for wish in wanted)}
     return summary[summary["device_id"].isin(ids)]
-
-
-def _matches(device: Device, wish: str) -> bool:
-    wish = wish.lower()
-    return wish in (device.id, device.type) or wish in f"{device.name}\n{device.board or ''}".lower()
 
 
 def _published_runs(own: pd.DataFrame, tables: VendorTables, warnings: list[str]) -> list[Run]:
@@ -113,18 +123,20 @@ def _published_runs(own: pd.DataFrame, tables: VendorTables, warnings: list[str]
 def _named(runs: Sequence[Run]) -> list[tuple[Run, str]]:
     """Devices of one name are told apart by their platform if that will do, else by their id."""
     names = [" ".join((run.device.board or run.device.name).split()) or "Unnamed device" for run in runs]
-    platforms = Counter((name, run.device.platform) for name, run in zip(names, runs, strict=True))
-    short_ids = Counter(run.device.id[:6] for run in runs)
-    namesakes = Counter(names)
+    named = list(zip(runs, names, strict=True))
+    namesakes = Counter((name, run.tool) for run, name in named)
+    platforms = Counter((name, run.tool, run.device.platform) for run, name in named)
+    short_ids = Counter(run.device.id[:_SHORT_ID] for run in runs)
 
-    def unique(name: str, device: Device) -> str:
-        if namesakes[name] == 1:
+    def unique(run: Run, name: str) -> str:
+        device, short_id = run.device, run.device.id[:_SHORT_ID]
+        if namesakes[name, run.tool] == 1:
             return name
-        if device.platform and platforms[name, device.platform] == 1:
+        if device.platform and platforms[name, run.tool, device.platform] == 1:
             return f"{name} ({device.platform})"
-        return f"{name} ({device.id[:6] if short_ids[device.id[:6]] == 1 else device.id})"
+        return f"{name} ({short_id if short_ids[short_id] == 1 else device.id})"
 
-    return [(run, unique(name, run.device)) for run, name in zip(runs, names, strict=True)]
+    return [(run, unique(run, name)) for run, name in named]
 
 
 def _baseline(entries: Sequence[Entry], wish: str | None) -> Entry | None:
@@ -132,7 +144,7 @@ def _baseline(entries: Sequence[Entry], wish: str | None) -> Entry | None:
         return next(iter(entries), None)
     exact = (entry for entry in entries if entry.name == wish)
     near = (
-        entry for entry in entries if _matches(entry.run.device, wish) or wish.lower() in entry.name.lower()
+        entry for entry in entries if entry.run.device.matches(wish) or wish.lower() in entry.name.lower()
     )
     if chosen := next(exact, None) or next(near, None):
         return chosen

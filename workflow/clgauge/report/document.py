@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 class Span:
     text: str
     link: str = ""  # a path from the report's root, with or without #anchor
-    style: Literal["", "strong", "muted", "code", "tag", "alert", "figure"] = ""
+    style: Literal["", "strong", "muted", "tag", "alert", "figure"] = ""
     hint: str = ""  # shown under the pointer
 
 
@@ -64,6 +64,7 @@ class Cell:
 class Column:
     title: Text
     kind: Literal["text", "number", "prose"] = "text"  # prose takes the width that the others leave
+    unit: str = ""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ _QUIET_FLAGS = {flags.IMPORTED, flags.CACHE}
 @dataclass(frozen=True, eq=False)
 class Entry:
     run: Run  # the newest
-    name: str  # unique in the report
+    name: str  # with its origin, unique in the report
     slug: str
     earlier: Sequence[Run] = ()  # oldest first
     published: bool = False
@@ -46,7 +46,10 @@ class Entry:
 
     @property
     def title(self) -> list[Span]:
-        return [Span(self.name, self.page), *([Span(self.origin, style="tag")] if self.origin else [])]
+        return self.tagged(self.name, self.page)
+
+    def tagged(self, text: str, link: str = "") -> list[Span]:
+        return [Span(text, link), *([Span(self.origin, style="tag")] if self.origin else [])]
 
     @cached_property
     def headlines(self) -> dict[str, Headline]:
@@ -75,10 +78,12 @@ class Entry:
             for part in parts
         ]
 
-    def cell(self, point: Point | None, shade: float = 0.0) -> Cell:
+    def cell(self, point: Point | None, *, with_unit: bool = False, shade: float = 0.0) -> Cell:
+        """Flags go before the figure, so that a column's digits stay aligned."""
         if not point:
             return Cell("")
-        return Cell([self.cite(point), *doubts(point)], point.value if point.ok else None, shade)
+        cited = self.cite(point, rate(point) if with_unit and point.ok else "")
+        return Cell([*doubts(point), cited], point.value if point.ok else None, shade)
 
 
 def doubts(point: Point) -> list[Span]:

@@ -4,8 +4,9 @@ import hashlib
 import re
 
 from clgauge.analysis.points import Point
+from clgauge.layout import REPORT_FILES
 
-HOME = "index.html"
+HOME = REPORT_FILES["html"]
 DEVICES = "devices.html"
 BENCHMARKS = "benchmarks.html"
 COMPARISON = "comparison.html"

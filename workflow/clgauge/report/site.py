@@ -1,6 +1,8 @@
 """Renders the document as a static site."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor, Future
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -20,17 +22,19 @@ from clgauge.report.document import (
     plain,
     spans,
 )
-from clgauge.report.figures.drawing import draw, file_name
+from clgauge.report.figures.drawing import file_name, save
 from clgauge.report.folder import SiteFolder
 from clgauge.version import VERSION
 
 TEMPLATES = Path(__file__).parent / "templates"
-_FONTS = "-apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
 
 
 class Site:
-    def __init__(self, masthead: Masthead, folder: SiteFolder) -> None:
+    def __init__(self, masthead: Masthead, folder: SiteFolder, workers: Executor | None) -> None:
+        """Plots are drawn by the workers, if there are any, while the pages are made."""
         self._folder = folder
+        self._workers = workers
+        self._drawings: dict[str, Future[None] | None] = {}
         environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(TEMPLATES),
             autoescape=True,
@@ -57,9 +61,16 @@ class Site:
         contents = _sections(page.blocks) if page.has_contents else []
         self._folder.write(page.path, self._template.render(page=page, root=root, contents=contents))
 
+    def finish(self) -> None:
+        for drawing in filter(None, self._drawings.values()):
+            drawing.result()
+        self._folder.remove_stale_files()
+
     def _add_figure(self, plot: Plot) -> str:
         name = file_name(plot)
-        self._folder.write(name, draw(plot, 10.5, _FONTS))
+        if name not in self._drawings:
+            job = partial(save, plot, self._folder.claim(name))
+            self._drawings[name] = self._workers.submit(job) if self._workers else job()
         return name
 
 

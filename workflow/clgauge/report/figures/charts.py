@@ -47,17 +47,19 @@ def bars(title: str, items: Sequence[Labelled], note: str = "") -> Bars:
     longest = max(min(point.high, 1.5 * point.value) for point in points)
     ceilings = [p.ceiling if p.ceiling and p.ceiling < 4 * longest else None for p in points]
     width = max([longest, *filter(None, ceilings)])
+    is_all_cached = all(point.level == IN_CACHE for point in points)
+    if is_all_cached:
+        notes.append("All from a cache.")
     shapes = [
         Bar(
             item.label,
-            [item.entry.cite(point), *_remarks(point)],
+            [*_remarks(point, is_all_cached), item.entry.cite(point)],
             point.value / width,
             (point.low / width, min(point.high / width, 1)),
             ceiling and ceiling / width,
             pale=not point.sound
-            or point.level == IN_CACHE
-            or item.entry.published
-            or item.entry.run.imported,
+            or (point.level == IN_CACHE and not is_all_cached)
+            or bool(item.entry.origin),
         )
         for item, point, ceiling in zip(items, points, ceilings, strict=True)
     ]
@@ -66,8 +68,9 @@ def bars(title: str, items: Sequence[Labelled], note: str = "") -> Bars:
     return Bars(title, y_title(points), shapes, " ".join(filter(None, notes)))
 
 
-def _remarks(point: Point) -> list[Span]:
-    return [*([Span("cache", style="tag")] if point.level == IN_CACHE else []), *doubts(point)]
+def _remarks(point: Point, is_all_cached: bool) -> list[Span]:
+    is_cached = point.level == IN_CACHE and not is_all_cached
+    return [*([Span("cache", style="tag")] if is_cached else []), *doubts(point)]
 
 
 def curve(name: str, pen: Pen, points: Sequence[Point], x: str) -> Curve:

@@ -1,5 +1,6 @@
 """A benchmark's figures with all devices on shared axes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -52,14 +53,11 @@ def _curves(series: dict[Entry, list[Point]], x: str) -> Iterator[Curve]:
     for entry in series:
         name = entry.run.device.board or entry.run.device.name if is_crowded else entry.name
         names[entry] = f"{name} ({entry.origin})" if entry.origin else name
-    pens = dict(zip(dict.fromkeys(names.values()), charts.PENS, strict=False))
-    for entry, points in series.items():
-        name = names[entry]
-        drawn = (
-            charts.curve(name, pens[name], points, x)
-            if name in pens
-            else charts.curve("other devices", _OTHERS, points, x)
-        )
+    pens = dict(zip((name for name, _ in Counter(names.values()).most_common()), charts.PENS, strict=False))
+    # Grey curves go first, to lie under the others.
+    for entry in sorted(series, key=lambda entry: names[entry] in pens):
+        name = names[entry] if names[entry] in pens else "other devices"
+        drawn = charts.curve(name, pens.get(name, _OTHERS), series[entry], x)
         yield replace(drawn, intervals=()) if is_crowded else drawn
 
 

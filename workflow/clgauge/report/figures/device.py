@@ -124,7 +124,9 @@ def _bars(entry: Entry, view: View, points: Sequence[Point]) -> Bars:
     def label(point: Point) -> Text:
         own = settings(point)
         named = {a: own[a] for a in varied if a in own and a in view.each and own[a] != base.get(a)}
-        size = f" {format_size(own[view.largest])}" if view.largest in varied and view.largest in own else ""
+        size = (
+            f" · {format_size(own[view.largest])}" if view.largest in varied and view.largest in own else ""
+        )
         words = describe(named) or ("base case" if base else describe(own) or point.benchmark)
         return [words, Span(size, style="muted")]
 

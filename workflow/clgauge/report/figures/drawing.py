@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -21,6 +22,7 @@ from clgauge.sizes import GIB, MIB, format_size
 
 _MARKERS = {"●": "o", "■": "s", "▲": "^", "◆": "D", "▼": "v", "★": "*", "✚": "P", "": ""}
 _INK, _RULE, _BAND = "#4a5563", "#e3e7ec", "#f1f4f8"
+_WEB_FONTS = "-apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, sans-serif"
 _MOST_TICKS = 7
 _EVEN = ("linear", "plain", "count", "steps")
 _NO_METADATA = dict.fromkeys(["Date", "Creator", "Format", "Type"])
@@ -52,10 +54,14 @@ def file_name(plot: Plot) -> str:
     return f"figures/{hashlib.sha256(repr(plot).encode()).hexdigest()[:16]}.svg"
 
 
+def save(plot: Plot, path: Path) -> None:
+    path.write_text(draw(plot, 10.5, _WEB_FONTS), "utf-8")
+
+
 def draw(plot: Plot, font_size: float, font_family: str) -> str:
     """The plot's SVG, with its text kept as text, for the reader's own fonts to set."""
     with mpl.rc_context(_STYLE):
-        axes = _axes()
+        figure, axes = _sheet()
         for artist in [*axes.lines, *axes.patches, *axes.texts]:
             artist.remove()
         axes.set_xscale("linear" if plot.x.kind in _EVEN else "log")
@@ -69,13 +75,13 @@ def draw(plot: Plot, font_size: float, font_family: str) -> str:
         for curve in plot.curves:
             _trace(axes, replace(curve, x=[steps.get(x, x) for x in curve.x]))
         stream = io.StringIO()
-        FigureCanvasSVG(axes.figure).print_svg(stream, metadata=_NO_METADATA)
+        figure.canvas.print_figure(stream, format="svg", metadata=_NO_METADATA)
     font = f'<text style="font-size: {font_size}px; font-family: {font_family}'
     return re.sub(r"""<text style="font[^"]*?'DejaVu Sans'""", font, stream.getvalue())
 
 
 @cache
-def _axes() -> Axes:
+def _sheet() -> tuple[Figure, Axes]:
     """One set of axes serves every plot: making them and their ticks costs more than drawing."""
     figure = Figure((5.2, 3.2), frameon=False)
     axes = figure.add_axes((0.115, 0.15, 0.85, 0.73))
@@ -83,7 +89,8 @@ def _axes() -> Axes:
     axes.xaxis.set_label_coords(0.5, -0.125)
     axes.yaxis.set_label_coords(0.003, 0.99, figure.transFigure)
     axes.yaxis.label.set(rotation=0, horizontalalignment="left", verticalalignment="top")
-    return axes
+    FigureCanvasSVG(figure)
+    return figure, axes
 
 
 def _trace(axes: Axes, curve: Curve) -> None:
@@ -130,7 +137,7 @@ def _graduate(axis: Axis, scale: Scale, values: Sequence[float]) -> tuple[float,
         # A narrow range is widened, or mere noise would fill the plot.
         margin = max((high - low) * 0.04, (abs(high) * 0.1 - (high - low)) / 2) or 1
         low, high = (0, high * 1.06) if scale.kind == "linear" else (low - margin, high + margin)
-        ticks = list(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=counts).tick_values(low, high))
+        ticks = list(MaxNLocator(6, steps=[1, 2, 2.5, 5, 10], integer=counts).tick_values(low, high))
     else:
         margin = max(high / low, 8) ** 0.04
         low, high = low / margin, high * margin
@@ -156,7 +163,7 @@ def _octaves(values: Sequence[float]) -> list[float]:
     exponents = range(math.ceil(math.log2(min(values))), math.floor(math.log2(max(values))) + 1)
     if len(exponents) < 2:
         return sorted({min(values), max(values)})
-    step = math.ceil(len(exponents) / _MOST_TICKS)
+    step = math.ceil(len(exponents) / (_MOST_TICKS - 1))
     return [2.0**exponent for exponent in exponents if exponent % step == 0]
 
 

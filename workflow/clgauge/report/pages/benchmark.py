@@ -1,9 +1,10 @@
 """A page for each benchmark, with all devices on shared axes, and the list of those pages."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from clgauge.analysis.wording import counted
-from clgauge.report.contents import MOST_PLOTTED, Contents
+from clgauge.report.contents import Contents
 from clgauge.report.document import (
     Block,
     Cell,
@@ -41,7 +42,7 @@ def benchmark_pages(contents: Contents) -> Iterator[Page]:
         for name, entries in holders.items()
     ]
     subtitle = "Each benchmark, with all devices on shared axes."
-    pages = [_page(entries, name) for name, entries in holders.items()]
+    pages = [_page(contents, entries, name) for name, entries in holders.items()]
     yield Page(
         BENCHMARKS,
         "Benchmarks",
@@ -57,7 +58,7 @@ def _question(entries: Sequence[Entry], benchmark: str) -> str:
     return finding.question if finding else f"Imported from {entries[0].run.tool}."
 
 
-def _page(entries: Sequence[Entry], benchmark: str) -> Page:
+def _page(contents: Contents, entries: Sequence[Entry], benchmark: str) -> Page:
     own = [entry for entry in entries if not entry.published]
     # With no other device to compare, a page is better spent on the benchmark's own axes.
     is_alone = len(entries) == 1
@@ -72,13 +73,16 @@ def _page(entries: Sequence[Entry], benchmark: str) -> Page:
         messages = compiler_messages([point for entry in own for point in entry.run.of(benchmark)])
         detail.append(Section("Findings", "findings", [Definitions(found, "questions"), *messages]))
     if not is_alone and benchmark not in TITLES:
-        for entry in own[:MOST_PLOTTED]:
+        for entry in filter(contents.plotted.__contains__, own):
             detail.append(
                 Section(entry.title, entry.slug, [Gallery(device_figures(entry, benchmark, plots=True))])
             )
     if len(entries) <= _MOST_COLUMNS:
         detail.append(Section("Point by point", "points", [_point_by_point(entries, benchmark)]))
-    blocks = [*version_note(entries, [benchmark]), Gallery(figures), SiteOnly(detail)]
+    # A ranking of many devices is far taller than a plot, and would leave a hole beside it.
+    is_tall = len(entries) > _MOST_COLUMNS
+    rows = [list(row) for _, row in groupby(figures, key=lambda figure: is_tall and type(figure))]
+    blocks: list[Block] = [*version_note(entries, [benchmark]), *map(Gallery, rows), SiteOnly(detail)]
     is_printed = bool(own and figures) and not is_alone
     return Page(
         benchmark_page(benchmark),
@@ -98,5 +102,5 @@ def _point_by_point(entries: Sequence[Entry], benchmark: str) -> Table:
             entry.cell(point if point and point.unit == example.unit else None) for entry, point in found
         ]
         rows.append([Cell(settings_in_words(example)), Cell(example.unit), *cells])
-    devices = [Column([entry.name, *entry.title[1:]], "number") for entry in entries]
+    devices = [Column(entry.tagged(entry.name), "number") for entry in entries]
     return Table([Column("Settings", "prose"), Column("Unit"), *devices], rows)

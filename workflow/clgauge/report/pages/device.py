@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clgauge.report.contents import MOST_CHAPTERS, MOST_PLOTTED, Contents
+from clgauge.report.contents import MOST_PLOTTED, Contents
 from clgauge.report.document import Block, Gallery, Page, Paragraph, Section, SiteOnly, Span
 from clgauge.report.entry import Entry
 from clgauge.report.figures.device import device_figures
@@ -19,7 +19,7 @@ _TABLES = {"arithmetic": instruction_tables, "vector_width": tables.width_tables
 
 def device_pages(contents: Contents, entry: Entry) -> Iterator[Page]:
     """The device's page, and that of its points."""
-    plots = contents.rank[entry] < MOST_PLOTTED
+    plots = entry in contents.plotted
     history = device_history(entry)
     blocks: list[Block] = [SiteOnly([*glance.device_warnings(contents, entry), *glance.tiles(entry)])]
     if not plots:
@@ -40,12 +40,12 @@ def device_pages(contents: Contents, entry: Entry) -> Iterator[Page]:
         problems_section(entry),
         Section("The device", "facts", [tables.facts(entry), SiteOnly([every_point])]),
     ]
-    is_printed = contents.rank[entry] < MOST_CHAPTERS
+    is_printed = entry in contents.chapters
     yield Page(
         entry.page,
         entry.name,
         blocks,
-        [glance.provenance(entry), *entry.title[1:]],
+        glance.provenance(entry),
         is_printed,
         has_contents=True,
     )

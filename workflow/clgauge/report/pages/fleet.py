@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clgauge.analysis.wording import percent, rate, relative_speed
+from clgauge.analysis.wording import percent, relative_speed
 from clgauge.archive.rows import FAULTS
 from clgauge.report.contents import Contents
 from clgauge.report.document import Block, Cell, Column, Page, Paragraph, Section, Span, Table
@@ -14,9 +14,11 @@ _KEY_HEADLINES = ("fp32", "fp64", "dram_read")
 
 
 def devices_page(contents: Contents) -> Page:
-    blocks: list[Block] = [_runs_table(contents, contents.own)] if contents.own else []
+    blocks: list[Block] = []
     if contents.slow_twins:
         blocks.append(Section("Slower than their twins", "twins", [_twins_table(contents)]))
+    if contents.own:
+        blocks.append(Section("Newest runs", "runs", [_runs_table(contents, contents.own)]))
     if contents.published:
         about = Paragraph(
             "These runs ship with clgauge. They were measured elsewhere, and are here for comparison."
@@ -28,12 +30,12 @@ def devices_page(contents: Contents) -> Page:
 
 
 def fleet_table(contents: Contents, entries: Sequence[Entry]) -> Table:
-    columns = {id: column for id, column in headline_columns(entries).items() if id in _KEY_HEADLINES}
+    columns = headline_columns(entries, _KEY_HEADLINES)
     rows = [
         [Cell(_title(contents, entry)), *(cell for id in columns for cell in _figure_and_share(entry, id))]
         for entry in entries
     ]
-    share = Column(Span("of ceiling", style="muted"), "number")
+    share = Column("", "number", "of ceiling")
     return Table(
         [Column("Device", "prose"), *(each for column in columns.values() for each in (column, share))], rows
     )
@@ -56,7 +58,7 @@ def _runs_table(contents: Contents, entries: Sequence[Entry]) -> Table:
     def count(number: int, link: str) -> Cell:
         return Cell(Span(f"{number:,}", link if number else ""), number)
 
-    rows = []
+    rows: list[list[str | Cell]] = []
     for entry in entries:
         run = entry.run
         problems = entry.page if entry.published else f"{entry.page}#problems"
@@ -68,7 +70,9 @@ def _runs_table(contents: Contents, entries: Sequence[Entry]) -> Table:
                 f"{run.time:%Y-%m-%d}".replace("-", "\N{NON-BREAKING HYPHEN}"),
                 count(len(run.points), entry.points_page),
                 count(sum(point.status in FAULTS for point in run.points), problems),
-                count(sum(bool(point.flags and doubts(point)) for point in run.points), problems),
+                count(
+                    sum(bool(point.flags and point.ok and doubts(point)) for point in run.points), problems
+                ),
             ]
         )
     numbers = [Column(title, "number") for title in ("Points", "Failed", "Flagged")]
@@ -88,8 +92,8 @@ def _twins_table(contents: Contents) -> Table:
                 [
                     Cell(entry.title),
                     Cell(shortfall.headline.title),
-                    Cell([entry.cite(point, rate(point)), *doubts(point)], point.value),
-                    Cell(by_id[typical.device_id].cite(typical, rate(typical)), typical.value),
+                    entry.cell(point, with_unit=True),
+                    by_id[typical.device_id].cell(typical, with_unit=True),
                     Cell(relative_speed(shortfall.ratio), shortfall.ratio),
                 ]
             )

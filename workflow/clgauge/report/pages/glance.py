@@ -34,7 +34,7 @@ def provenance(entry: Entry) -> str:
         device.platform,
         f"driver {device.driver}" if device.driver else "",
         f"label {run.label}",
-        f"{'imported' if run.imported else 'measured'} {run.time:%Y-%m-%d}",
+        f"imported from {run.tool}" if run.imported else f"measured {run.time:%Y-%m-%d}",
     ]
     return " · ".join(filter(None, parts))
 

@@ -12,7 +12,7 @@ from clgauge.analysis.comparison.verdicts import Change, Verdict
 from clgauge.analysis.headlines import headline_point
 from clgauge.analysis.points import Point
 from clgauge.analysis.runs import Run
-from clgauge.analysis.wording import rate, relative_speed
+from clgauge.analysis.wording import relative_speed
 from clgauge.report.document import (
     Block,
     Cell,
@@ -150,25 +150,19 @@ def _runs_table(history: History) -> Table:
         ]
         for place, run in enumerate(history.runs)
     ]
-    headlines = headline_columns([history.entry])
+    headlines = headline_columns([history.entry], history.figures)
     columns = [Column("Run", "number"), Column("Date"), Column("Label"), Column("Driver")]
     return Table(
-        [*columns, *(headlines[id] for id in history.figures), Column("Against the run before", "prose")],
+        [*columns, *headlines.values(), Column("Against the run before", "prose")],
         rows,
     )
 
 
 def _changes_table(history: History) -> Table:
-    def outcome(point: Point) -> Cell:
-        return Cell(
-            history.entry.cite(point, rate(point) if point.ok else ""), point.value if point.ok else None
-        )
-
     rows = [
         [
             Cell(f"{change.new.benchmark}: {settings_in_words(change.new)}"),
-            outcome(change.base),
-            outcome(change.new),
+            *(history.entry.cell(point, with_unit=True) for point in (change.base, change.new)),
             Cell(
                 relative_speed(change.speedup) if change.speedup else change.verdict.value,
                 change.speedup or 0,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from clgauge.analysis.instructions import AGREEMENT, Instruction, instruction_table
 from clgauge.analysis.vendor import Rate
-from clgauge.analysis.wording import number, percent, rate
+from clgauge.analysis.wording import number, percent
 from clgauge.report.document import Block, Cell, Column, Paragraph, Section, SiteOnly, Span, Table
 from clgauge.report.entry import Entry, doubts
 from clgauge.report.naming import METHOD
@@ -61,7 +61,7 @@ def _by_type(entry: Entry, instructions: Sequence[Instruction]) -> Table:
             return entry.cell(each.point if each else None)
         table = Span(f" ({each.table.value:.3g})" if each.table and each.table.value else "", style="muted")
         return Cell(
-            [entry.cite(each.point, number(each.point.per_clock)), table, *doubts(each.point)],
+            [*doubts(each.point), entry.cite(each.point, number(each.point.per_clock)), table],
             each.point.per_clock,
         )
 
@@ -83,14 +83,11 @@ def _instruction(entry: Entry, instruction: Instruction, helpers: list[str]) -> 
     return [
         Cell(instruction.dtype),
         Cell([instruction.op, Span(helper, style="muted", hint=instruction.counting)]),
-        Cell(
-            [entry.cite(point, rate(point) if point.ok else ""), *doubts(point)],
-            point.value if point.ok else None,
-        ),
+        entry.cell(point, with_unit=True),
         Cell(_fraction(ratio) if ratio else "", ratio),
         Cell(number(point.per_clock) if point.per_clock else "", point.per_clock),
         _table_rate(instruction.table),
-        Cell([*differs, f" {percent(share)}"] if share else "", share),
+        Cell([*differs, percent(share)] if share else "", share),
     ]
 
 
@@ -107,4 +104,4 @@ def _table_rate(table: Rate | None) -> Cell:
     if table.alternative and table.alternative.value:
         text += f" or {table.alternative.value:.3g}"
     doubt = [Span("doubtful", style="tag")] if table.doubtful else []
-    return Cell([Span(text, hint=f"{table.source} {table.note}".strip()), *doubt], table.value)
+    return Cell([*doubt, Span(text, hint=f"{table.source} {table.note}".strip())], table.value)

@@ -1,18 +1,29 @@
 """The comparison matrix: headline figures of every device, absolute, per clock and against a baseline."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from clgauge.analysis.points import Point
 from clgauge.analysis.wording import listed, number
 from clgauge.report.contents import Contents
 from clgauge.report.document import Block, Cell, Column, Page, Paragraph, Section, Span, Table
-from clgauge.report.entry import Entry
+from clgauge.report.entry import Entry, doubts
 from clgauge.report.naming import COMPARISON
 
 _GROUPS = {
-    "Arithmetic": ("arithmetic", "matrix"),
-    "Memory": ("bandwidth", "local_memory", "latency"),
-    "Textures, atomics and the host": ("texture", "atomics", "transfer", "launch"),
+    "Arithmetic": ("fp32", "fp64", "fp16", "int32", "dot4", "matrix_fp16", "matrix_int8"),
+    "Memory": (
+        "dram_read",
+        "dram_write",
+        "dram_copy",
+        "dram_triad",
+        "cache_read",
+        "local_memory",
+        "dram_latency",
+    ),
+    "Textures, atomics and the host": (
+        *("texture", "local_atomics", "global_atomics"),
+        *("to_device", "to_host", "launch_dispatch", "launch_round_trip"),
+    ),
 }
 _PER_CLOCK_UNITS = {"GB/s": "bytes", "GTexel/s": "texels", "ns": "clocks"}
 
@@ -27,7 +38,7 @@ def comparison_page(contents: Contents) -> Page:
             fastest[id] = max(fastest.get(id, 0), headline.point.speed.value)
 
     def absolute(entry: Entry, id: str, point: Point) -> Cell:
-        return entry.cell(point, point.speed.value / fastest[id] if len(entries) > 1 else 0)
+        return entry.cell(point, shade=point.speed.value / fastest[id] if len(entries) > 1 else 0)
 
     sections = [
         _section(
@@ -63,15 +74,11 @@ def comparison_page(contents: Contents) -> Page:
 
 
 def headline_columns(
-    entries: Sequence[Entry], unit: Callable[[Point], str] = lambda point: point.unit
+    entries: Sequence[Entry], ids: Iterable[str], unit: Callable[[Point], str] = lambda point: point.unit
 ) -> dict[str, Column]:
-    """In the headlines' own order, which the fullest run shows best."""
-    fullest_first = sorted(entries, key=lambda entry: -len(entry.headlines))
-    found = {id: headline for entry in fullest_first for id, headline in entry.headlines.items()}
-    return {
-        id: Column([each.title, Span(f" {unit(each.point)}", style="muted")], "number")
-        for id, each in found.items()
-    }
+    """For those of the headlines that some device has."""
+    found = {id: entry.headlines[id] for id in ids for entry in entries if id in entry.headlines}
+    return {id: Column(each.title, "number", unit(each.point)) for id, each in found.items()}
 
 
 def version_note(entries: Sequence[Entry], benchmarks: Sequence[str]) -> Iterator[Paragraph]:
@@ -94,23 +101,23 @@ def _section(
     make: CellMaker,
     unit: Callable[[Point], str],
 ) -> Section | None:
-    columns = headline_columns(entries, unit)
     tables = []
-    for group, benchmarks in _GROUPS.items():
+    for group, members in _GROUPS.items():
         cells = {
             (entry, id): cell
             for entry in entries
-            for id, headline in entry.headlines.items()
-            if headline.point.benchmark in benchmarks and (cell := make(entry, id, headline.point))
+            for id in members
+            if id in entry.headlines and (cell := make(entry, id, entry.headlines[id].point))
         }
         filled = {id for _, id in cells}
-        ids = [id for id in columns if id in filled]
+        ids = [id for id in members if id in filled]
+        columns = headline_columns(entries, ids, unit)
         rows = [
             [Cell(entry.title), *(cells.get((entry, id), Cell("")) for id in ids)]
             for entry in dict.fromkeys(entry for entry, _ in cells)
         ]
         if rows:
-            tables.append(Table([Column("Device", "prose"), *(columns[id] for id in ids)], rows, group))
+            tables.append(Table([Column("Device", "prose"), *columns.values()], rows, group))
     return Section(title, anchor, [Paragraph(about, "lead"), *tables]) if tables else None
 
 
@@ -126,8 +133,7 @@ def _against(baseline: Entry) -> CellMaker:
         if point.tool == base.tool and point.version != base.version:
             return Cell(Span("other version", style="muted"))
         ratio = point.speed.value / base.speed.value
-        return Cell(
-            entry.cite(point, f"{number(ratio) if not 0.1 <= ratio < 10 else f'{ratio:.2f}'}×"), ratio
-        )
+        digits = f"{ratio:.2f}" if 0.1 <= ratio < 10 else number(ratio)
+        return Cell([*doubts(point), entry.cite(point, f"{digits}×")], ratio)
 
     return make

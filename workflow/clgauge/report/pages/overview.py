@@ -2,7 +2,7 @@
 
 from clgauge.analysis.findings import FIVE_QUESTIONS
 from clgauge.analysis.wording import counted
-from clgauge.report.contents import MOST_PLOTTED, Contents
+from clgauge.report.contents import Contents
 from clgauge.report.document import Block, Page, Paragraph, Section, SiteOnly, Span, Text, Warnings
 from clgauge.report.entry import Entry
 from clgauge.report.naming import DEVICES, HOME, TITLES
@@ -16,20 +16,36 @@ _MOST_WARNINGS = 6
 
 def overview_page(contents: Contents) -> Page:
     own = contents.own
-    notices: list[Text] = list(contents.warnings)
+    measured = [entry for entry in own if not entry.run.imported]
+    in_full = next((group for group in (own, measured) if len(group) <= _MOST_IN_FULL), [])
+    rest = [entry for entry in own if entry not in in_full]
+    blocks: list[Block] = [Warnings(contents.warnings)] if contents.warnings else []
+    blocks += [_device(contents, entry, folded=False) for entry in in_full]
     if not own:
-        body: list[Block] = [Paragraph("The archive holds no measurements yet.", "lead")]
-    elif len(own) <= _MOST_IN_FULL:
-        body = [_device(contents, entry, folded=False) for entry in own]
-    else:
-        notices += _fleet_warnings(contents)
-        sections = {entry: _device(contents, entry, folded=True) for entry in own}
-        each = [
-            part if contents.rank[entry] < MOST_PLOTTED else SiteOnly([part])
-            for entry, part in sections.items()
-        ]
-        body = [fleet_table(contents, own), Section("Answers for each device", "answers", each)]
-    return Page(HOME, "Overview", [Warnings(notices), *body] if notices else body)
+        blocks.append(Paragraph("The archive holds no measurements yet."))
+    elif in_full and rest:
+        blocks.append(Section("Imported from other tools", "imported", _in_brief(contents, rest)))
+    elif rest:
+        blocks += _in_brief(contents, rest)
+    return Page(HOME, "Overview", blocks)
+
+
+def _in_brief(contents: Contents, entries: list[Entry]) -> list[Block]:
+    each: list[Block] = []
+    for entry in entries:
+        section = _device(contents, entry, folded=True)
+        each.append(section if entry in contents.answered_in_print else SiteOnly([section]))
+    if not contents.answered_in_print.issuperset(entries):
+        each.insert(
+            0, Paragraph("The site has the answers of every device; the PDF has a selection.", "note")
+        )
+    warnings = _fleet_warnings(contents, set(entries))
+    table = fleet_table(contents, entries)
+    return [
+        *([Warnings(warnings)] if warnings else []),
+        table,
+        Section("Answers for each device", "answers", each),
+    ]
 
 
 def _device(contents: Contents, entry: Entry, *, folded: bool) -> Section:
@@ -50,12 +66,12 @@ def _device(contents: Contents, entry: Entry, *, folded: bool) -> Section:
         blocks.append(SiteOnly([more]))
     blocks.append(SiteOnly([Paragraph(Span("Everything about this device", entry.page))]))
     # A link in a folded title would take the click that should unfold it.
-    title = [entry.name, *entry.title[1:]] if folded else entry.title
+    title = entry.tagged(entry.name) if folded else entry.title
     return Section(title, entry.slug, blocks, folded)
 
 
-def _fleet_warnings(contents: Contents) -> list[Text]:
-    ranked = sorted(contents.own, key=contents.rank.__getitem__)
+def _fleet_warnings(contents: Contents, entries: set[Entry]) -> list[Text]:
+    ranked = [entry for entry in contents.ranked if entry in entries]
     found = {entry: " ".join(text for text, _ in glance.worries(contents, entry)) for entry in ranked}
     items: list[Text] = [[Span(entry.name, entry.page), f": {text}"] for entry, text in found.items() if text]
     if len(items) <= _MOST_WARNINGS:

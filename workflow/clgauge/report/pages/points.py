@@ -17,10 +17,8 @@ _COLUMNS = [
     Column("Figure", "number"),
     Column("95% interval", "number"),
     Column("Of ceiling", "number"),
-    Column("Samples", "number"),
     Column("Driver"),
     Column("Source hash"),
-    Column("Tuned knobs", "prose"),
     Column("Notes", "prose"),
 ]
 
@@ -38,7 +36,7 @@ def points_page(entry: Entry, earlier: Sequence[Point] = ()) -> Page:
         blocks.append(Section("Points of earlier runs that the history cites", "earlier", [_table(earlier)]))
     if entry.published:
         blocks.append(Section("The device", "facts", [facts(entry)]))
-    subtitle = [provenance(entry), *entry.title[1:]]
+    subtitle = entry.tagged(provenance(entry))
     return Page(entry.points_page, f"{entry.name}: every point", blocks, subtitle, printed=False)
 
 
@@ -49,24 +47,31 @@ def _table(points: Sequence[Point]) -> Table:
 
 
 def _row(point: Point) -> list[str | Cell]:
-    figures: list[str | Cell] = [status_in_words(point), "", "", ""]
+    figures: list[str | Cell] = [status_in_words(point), "", ""]
     if point.ok:
         figures = [
             Cell(f"{number(point.value)} {point.unit}", point.value),
             Cell(interval(point), point.low),
             Cell(percent(point.fraction), point.fraction) if point.fraction else "",
-            Cell(str(point.samples), point.samples),
         ]
     notes = [
-        *(flag.replace("_", " ") for flag in sorted(point.flags | {point.level} - {""})),
+        point.reason,
+        *(flag.replace("_", " ") for flag in sorted(point.flags | {point.level})),
+        f"{point.samples} samples" if point.samples else "",
         f"{point.rounds} rounds" if point.rounds > 1 else "",
+        _in_words(point.knobs_json),
         f"{point.clock_mhz:,.0f} MHz" if point.clock_mhz else "",
         f"{point.power_w:,.0f} W" if point.power_w else "",
-        point.reason,
     ]
     settings = ", ".join(filter(None, [_in_words(point.params_json), _in_words(point.pinned_json)]))
-    tail = [point.driver, point.source_hash, _in_words(point.knobs_json), ", ".join(filter(None, notes))]
-    return [point.benchmark, settings, *figures, *tail]
+    return [
+        point.benchmark,
+        settings,
+        *figures,
+        point.driver,
+        point.source_hash,
+        " · ".join(filter(None, notes)),
+    ]
 
 
 @lru_cache(maxsize=16384)

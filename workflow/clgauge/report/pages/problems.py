@@ -28,7 +28,7 @@ def problems_section(entry: Entry) -> Section:
     if missing:
         blocks.append(_causes(entry, missing))
     if counts := Counter(flag for point in flagged for flag in point.flags - {IMPORTED}):
-        rows = [
+        rows: list[list[str | Cell]] = [
             [flag.replace("_", " "), Cell(f"{count:,}", count), FLAG_MEANINGS.get(flag, "")]
             for flag, count in sorted(counts.items())
         ]
@@ -60,10 +60,8 @@ def _causes(entry: Entry, points: Sequence[Point]) -> Table:
     for (benchmark, outcome, reason), group in list(causes.items())[:_MOST_CAUSES]:
         others = f", and {len(group) - 1:,} more" if len(group) > 1 else ""
         example = Span(settings_in_words(group[0]) or "its one point", entry.cite(group[0]).link)
-        style = "strong" if group[0].status in FAULTS else ""
-        rows.append(
-            [Cell(benchmark), Cell(Span(outcome, style=style)), Cell([example, others]), Cell(reason)]
-        )
+        shown = Span(outcome, style="strong") if group[0].status in FAULTS else outcome
+        rows.append([Cell(benchmark), Cell(shown), Cell([example, others]), Cell(reason)])
     columns = [Column("Benchmark"), Column("Outcome"), Column("Points", "prose"), Column("Reason", "prose")]
     note = f"The first {len(rows)} of {len(causes):,} causes." if len(causes) > len(rows) else ""
     return Table(columns, rows, "Points without a figure", note)

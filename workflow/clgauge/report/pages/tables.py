@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clgauge.analysis.claims import driver_claims
 from clgauge.analysis.points import Point
 from clgauge.analysis.widths import width_choices
-from clgauge.analysis.wording import figure, number, percent, rate
+from clgauge.analysis.wording import figure, number, percent
 from clgauge.report.document import (
     Block,
     Cell,
@@ -16,7 +16,7 @@ from clgauge.report.document import (
     Span,
     Table,
 )
-from clgauge.report.entry import Entry, doubts, interval, share_of_ceiling
+from clgauge.report.entry import Entry, interval, share_of_ceiling
 from clgauge.sizes import format_size
 
 
@@ -24,7 +24,7 @@ def headline_table(entry: Entry) -> Table:
     rows = [
         [
             Cell(headline.title),
-            Cell([entry.cite(point, rate(point)), *doubts(point)], point.value),
+            entry.cell(point, with_unit=True),
             Cell(Span(f"{interval(point)}{' ns' if point.unit == 'ns' else ''}", style="muted"), point.low),
             *_ceiling_and_share(point),
         ]
@@ -98,7 +98,7 @@ def power_section(entry: Entry) -> Iterator[Section]:
     rows = [
         [
             Cell(headline.title),
-            Cell([entry.cite(point, rate(point)), *doubts(point)], point.value),
+            entry.cell(point, with_unit=True),
             reading(point.clock_mhz, "MHz"),
             reading(point.temperature_c, "°C"),
             reading(point.power_w, "W"),

@@ -32,9 +32,8 @@
     strong: strong,
     figure: body => box(strong(body)),
     muted: text.with(fill: muted, weight: "regular"),
-    code: raw,
-    tag: body => text(size: 7.5pt, fill: muted, weight: "regular", style: "italic")[ #body],
-    alert: body => text(size: 7.5pt, fill: alert, weight: "regular", style: "italic")[ #body],
+    tag: body => text(size: 7.5pt, fill: muted, weight: "regular", style: "italic")[ #body ],
+    alert: body => text(size: 7.5pt, fill: alert, weight: "regular", style: "italic")[ #body ],
   ).at(part.style)(part.text)
   if part.link == "" { styled } else { link(label(part.link), text(fill: accent, styled)) }
 }
@@ -112,6 +111,7 @@
 
 #let column-title(column, room) = {
   let body = strong(inline(column.title))
+  if column.unit != "" { body += linebreak() + text(fill: muted, column.unit) }
   if column.kind == "number" { at-most(room, body) } else { body }
 }
 

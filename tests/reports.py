@@ -1,0 +1,107 @@
+"""Builds reports from constructed rows, and reads them back."""
+
+import subprocess
+from html.parser import HTMLParser
+from shutil import which
+from unittest.mock import patch
+
+from clgauge.analysis.summary import summarise
+from clgauge.analysis.vendor import load_vendor_tables
+from clgauge.report.build import ReportOptions, publish
+from constructed import write_archive
+from requirements import require
+
+
+def build(folder, *runs, shipped=(), formats=("html",), **options):
+    """The report's folder. `shipped` takes the place of the published runs, whose figures change."""
+    archive = write_archive(folder / "archive", *runs)
+    published = write_archive(folder / "published", *shipped)
+    tables, warnings = load_vendor_tables(), []
+    summary = summarise(archive, tables, warnings.append)
+    options = ReportOptions(**{"title": "Report", "warnings": warnings} | options)
+    with patch("clgauge.report.contents.shipped", return_value=published):
+        publish(summary, tables, options, formats, folder / "reports")
+    return folder / "reports"
+
+
+def only(rows, *benchmarks):
+    return [row for row in rows if row.benchmark in benchmarks]
+
+
+class Element:
+    def __init__(self, tag, attributes):
+        self.tag, self.attributes, self.children = tag, dict(attributes), []
+
+    @property
+    def text(self):
+        parts = [child if isinstance(child, str) else child.text for child in self.children]
+        return " ".join(("" if self.tag in ("p", "dd", "li") else " ").join(parts).split())
+
+    def all(self, tag=None, **attributes):
+        found = []
+        for child in self.children:
+            if isinstance(child, Element):
+                if tag in (None, child.tag) and attributes.items() <= child.attributes.items():
+                    found.append(child)
+                found += child.all(tag, **attributes)
+        return found
+
+    def one(self, tag=None, **attributes):
+        (element,) = self.all(tag, **attributes)
+        return element
+
+    @property
+    def rows(self):
+        return [[cell.text for cell in row.all("td")] for row in self.all("tr") if row.all("td")]
+
+
+class _Parser(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.open = [Element("", ())]
+
+    def handle_starttag(self, tag, attributes):
+        self.open[-1].children.append(element := Element(tag, attributes))
+        if tag not in ("meta", "link", "img"):
+            self.open.append(element)
+
+    def handle_endtag(self, tag):
+        assert self.open.pop().tag == tag
+
+    def handle_data(self, data):
+        self.open[-1].children.append(data)
+
+
+def page(folder, pattern):
+    """The one page whose path fits the pattern."""
+    (path,) = folder.glob(pattern)
+    return parse(path)
+
+
+def parse(path):
+    parser = _Parser()
+    parser.feed(path.read_text("utf-8"))
+    (document,) = parser.open
+    return document
+
+
+def broken_links(folder):
+    pages = {path.resolve(): parse(path) for path in folder.rglob("*.html")}
+    anchors = {path: {each.attributes.get("id") for each in parsed.all()} for path, parsed in pages.items()}
+    broken = []
+    for path, parsed in pages.items():
+        links = [a.attributes["href"] for a in parsed.all("a")] + [
+            i.attributes["src"] for i in parsed.all("img")
+        ]
+        for link in set(links):
+            name, _, anchor = link.partition("#")
+            target = (path.parent / name).resolve() if name else path
+            if not target.is_file() or (anchor and anchor not in anchors[target]):
+                broken.append((path.name, link))
+    return broken
+
+
+def pdf_text(folder):
+    require(which("pdftotext"), "pdftotext (Debian's poppler-utils)")
+    text = subprocess.check_output(["pdftotext", "-raw", folder / "report.pdf", "-"], text=True)
+    return " ".join(text.replace("\N{ZERO WIDTH SPACE}", "").split())
