@@ -43,7 +43,7 @@
 #elif defined(OP_MUL24)
 #define STEP(x, z, p, q, odd) AS(uint, mul24(AS(int, x), AS(int, z)))
 #elif defined(OP_MAD24)
-#define STEP(x, z, p, q, odd) AS(uint, mad24(AS(int, x), AS(int, z), AS(int, p)))
+#define STEP(x, z, p, q, odd) AS(uint, mad24(AS(int, z), AS(int, p), AS(int, x)))
 #elif defined(OP_DIVIDE)
 #define STEP(x, z, p, q, odd) (p / x + (T)3)
 #elif defined(OP_BITWISE)

@@ -21,6 +21,7 @@ class Operation:
     costly: bool = False
     counting: str = ""
     in_place: bool = False
+    most_rounds: int = 128
     # From random words, an integer chain's first value. Products of odd numbers never decay to zero.
     seed: Callable[[Array], Array] = lambda words: words | 1
 
@@ -65,6 +66,10 @@ def _any_magnitude(words: Array) -> Array:
     return scaled
 
 
+def _one_or_minus_one(words: Array) -> Array:
+    return (words & 2) - 1
+
+
 def _near_one(uniform: Array) -> Array:
     return 1 + uniform / 4
 
@@ -95,16 +100,15 @@ INTEGER_OPERATIONS = {
     "mul": Operation(lambda x, z, p, q, odd: x * z, _any_word),
     "mad": Operation(lambda x, z, p, q, odd: x * z + p, lambda words: words << 1, counts_as=2),
     "mul_hi": Operation(lambda x, z, p, q, odd: _mul_hi(x, p), lambda words: ~(words >> 6)),
-    # Operands must stay within 24 bits: products of 1 and -1 do, and so does x * z - 1 of 0 and -1.
-    "mul24": Operation(
-        lambda x, z, p, q, odd: x * z, _any_word, ("int",), seed=lambda words: (words & 2) - 1
-    ),
+    # Checked operands must stay within 24 bits: products of 1 and -1 do, and so do a few sums of small seeds.
+    "mul24": Operation(lambda x, z, p, q, odd: x * z, _any_word, ("int",), seed=_one_or_minus_one),
     "mad24": Operation(
-        lambda x, z, p, q, odd: x * z + p,
-        lambda words: words | ~words,
+        lambda x, z, p, q, odd: z * p + x,
+        _one_or_minus_one,
         ("int",),
         counts_as=2,
-        seed=lambda words: (words & 1) - 1,
+        most_rounds=8,
+        seed=lambda words: words % 64,
     ),
     "divide": Operation(
         lambda x, z, p, q, odd: p // x + 3, lambda words: ~(words >> 1 | 7), costly=True, counting=_ADDED

@@ -6,7 +6,7 @@ import numpy as np
 
 from clgauge.device import Device
 
-NUMPY_TYPES: dict[str, type[np.number[Any]]] = {
+NUMPY_TYPES: dict[str, type[Any]] = {
     "char": np.int8,
     "uchar": np.uint8,
     "short": np.int16,

@@ -36,6 +36,7 @@ from clgauge.interface import (
     Output,
     Point,
     Trial,
+    Unsupported,
 )
 from clgauge.interface.buffers import Array
 
@@ -95,17 +96,20 @@ class Arithmetic(Benchmark):
             chains = [9 if words == 1 else 5 if words == 2 or point.op == "bitwise" else 3, 7]
         # A GPU issues loop control in place of arithmetic, which only a long body hides.
         body = 1024 if floating and peak and not device.is_cpu else 128 if device.is_cpu else 256
+        rounds = max(4, 1 << (body // (chains[0] * words) - 1).bit_length())
         slow = _operation(point).costly or point.dtype == "long"
         return {
             "form": ["ptx" if _needs_ptx(point, device) else "plain"],
             "chains": chains if peak else chains[:1],
-            "rounds": [4 if slow else min(128, max(4, 1 << (body // (chains[0] * words) - 1).bit_length()))],
+            "rounds": [4 if slow else min(rounds, _operation(point).most_rounds)],
             "group_size": group_sizes(device),
             "waves": [1] if device.is_cpu else [4, 1, 16],
         }
 
     def build(self, point: Point, device: Device) -> Build:
         op = _operation(point)
+        if point.rounds > op.most_rounds:
+            raise Unsupported(f"The answer of {point.op} is defined for at most {op.most_rounds} rounds.")
         # NVIDIA's second pipe for halves cannot take an operand that is spread from a scalar.
         own_operands = op.operand is not None or point.dtype == "half"
         macros = self.macros(

@@ -18,6 +18,7 @@ from clgauge.interface import (
     Point,
     Trial,
 )
+from clgauge.interface.trial import Argument
 
 ADDS = 8
 CHECKED_TRIPS = 2
@@ -45,7 +46,13 @@ class Atomics(Benchmark):
         if not spread:
             sharing = answer.reshape(-1, group if point.space == "local" else items)
             sharing[:, 0], sharing[:, 1:] = sharing.sum(axis=1), 0
-        args = [totals, Local(4 * group), np.uint32(0xFFFFFFFF if spread else 0), np.uint32(0), TRIPS]
+        args: list[Argument] = [
+            totals,
+            Local(4 * group),
+            np.uint32(0xFFFFFFFF if spread else 0),
+            np.uint32(0),
+            TRIPS,
+        ]
         return Trial(
             Launch("add_atomically", args, items, group),
             work=ADDS * items,

@@ -16,6 +16,7 @@ from clgauge.interface import (
     Trial,
     Unsupported,
 )
+from clgauge.interface.trial import Argument
 from clgauge.sizes import GIB, KIB, format_size
 
 # Bytes between links: no cache line is longer, and a CPU fetches its shorter ones in pairs.
@@ -48,7 +49,11 @@ class Latency(Benchmark):
         bits = (lines - 1).bit_length()
         links, position = Output("links", np.uint32, lines * LINE // 4), Output("position", np.uint32, 1)
         end = Output("end", np.uint32, 1)
-        chased = [links, Local(links.nbytes if point.space == "local" else 4), np.uint32(lines)]
+        chased: list[Argument] = [
+            links,
+            Local(links.nbytes if point.space == "local" else 4),
+            np.uint32(lines),
+        ]
         return Trial(
             Launch("chase", [*chased, position, position, TRIPS], 1, 1),
             work=LOADS,

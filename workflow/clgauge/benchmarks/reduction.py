@@ -28,6 +28,7 @@ from clgauge.interface import (
     Unsupported,
 )
 from clgauge.interface.buffers import Array
+from clgauge.interface.trial import Argument
 from clgauge.sizes import GIB
 
 REDUCERS: dict[str, np.ufunc] = {"max": np.maximum, "min": np.minimum, "add": np.add}
@@ -67,7 +68,7 @@ class Reduction(Benchmark):
         return bool(point.variant == "tuned" and point.length * size_of(point.dtype) >= GIB)
 
     def family(self, point: Point, device: Device) -> Hashable:
-        return point.length.bit_length()
+        return int(point.length).bit_length()
 
     def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
         if point.variant != "tuned":
@@ -107,7 +108,7 @@ class Reduction(Benchmark):
 
         def launch(length: int) -> Launch:
             partial = Local(group * size_of(point.dtype))
-            args = [values, results, partial, np.uint64(length), np.uint32(loads), neutral]
+            args: list[Argument] = [values, results, partial, np.uint64(length), np.uint32(loads), neutral]
             return Launch("reduce", args, -(-length // block) * group, group)
 
         def answer(groups: Array) -> Array:
@@ -138,6 +139,7 @@ def _claims_subgroups(device: Device) -> bool:
 
 def _neutral(op: str, dtype: str) -> np.generic:
     """What pads the last group without changing its result."""
-    name = np.dtype(NUMPY_TYPES[dtype]).name
-    lowest, highest = (-np.inf, np.inf) if dtype in FLOATS else (np.iinfo(name).min, np.iinfo(name).max)
-    return NUMPY_TYPES[dtype]({"max": lowest, "min": highest, "add": 0}[op])
+    scalar = NUMPY_TYPES[dtype]
+    lowest, highest = (-np.inf, np.inf) if dtype in FLOATS else (np.iinfo(scalar).min, np.iinfo(scalar).max)
+    neutral: np.generic = scalar({"max": lowest, "min": highest, "add": 0}[op])
+    return neutral

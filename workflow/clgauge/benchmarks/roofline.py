@@ -19,6 +19,7 @@ from clgauge.interface import (
     Trial,
 )
 from clgauge.interface.buffers import Array
+from clgauge.interface.trial import Argument
 from clgauge.sizes import GIB
 
 # Each step moves a value further from where it began, so that a missing one shows.
@@ -33,7 +34,7 @@ class Roofline(Benchmark):
     knobs = {"steps": Count(8, maximum=4096), "group_size": Count(256, maximum=1024)}
 
     def family(self, point: Point, device: Device) -> Hashable:
-        return point.intensity > 8
+        return bool(point.intensity > 8)
 
     def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
         if device.is_cpu:
@@ -56,8 +57,8 @@ class Roofline(Benchmark):
         sums = Output("sums", scalar, items)
 
         def launch(keep: int) -> Launch:
-            shape = [np.uint32(blocks), np.uint32(point.steps), SERIAL, np.uint32(keep)]
-            args = [values, sums, *shape, scalar(FACTOR), scalar(ADDEND)]
+            shape: list[Argument] = [np.uint32(blocks), np.uint32(point.steps), SERIAL, np.uint32(keep)]
+            args: list[Argument] = [values, sums, *shape, scalar(FACTOR), scalar(ADDEND)]
             return Launch("roofline", args, items, group, items_per_trip=True)
 
         def answer(indices: Array) -> Array:
@@ -69,7 +70,7 @@ class Roofline(Benchmark):
             return total
 
         # Rounding errors of the chain and of the sum add up like a random walk.
-        rtol = float(2 * np.finfo(np.dtype(scalar).name).eps * np.sqrt(fmas + loads))
+        rtol = float(2 * np.finfo(scalar).eps * np.sqrt(fmas + loads))
         return Trial(
             launch(keep=0),
             work=2 * fmas * items * loads * width,

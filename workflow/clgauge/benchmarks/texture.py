@@ -99,8 +99,8 @@ class Texture(Benchmark):
             shape = [np.uint32(point.width), np.uint32(point.height), np.float32(ROW_OFFSETS[point.rows])]
             source = texels if point.storage == "buffer" else image
             args = [source, sums, *shape, np.uint32(samples), np.uint32(row_step), SERIAL]
-            max_trips = GRID**2 // items if on_curve else 2**24
-            return Launch("sample", args, items, point.group_size, items_per_trip=True, max_trips=max_trips)
+            max_items = GRID**2 if on_curve else 2**31
+            return Launch("sample", args, items, point.group_size, items_per_trip=True, max_items=max_items)
 
         def answer(indices: Array) -> Array:
             x, y = _path(point, indices[:, None], np.arange(CHECKED_SAMPLES) * row_step)

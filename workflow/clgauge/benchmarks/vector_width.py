@@ -97,7 +97,7 @@ def _stream(point: Point, device: Device) -> Trial:
         if point.dtype in FLOATS:
             total: Array = a[indices] + b[indices]
             return total
-        limits = np.iinfo(np.dtype(scalar).name)
+        limits = np.iinfo(scalar)
         exact = a[indices].astype(object) + b[indices].astype(object)
         return np.array([min(max(total, limits.min), limits.max) for total in exact], scalar)
 
@@ -126,12 +126,11 @@ def _compute(point: Point, device: Device) -> Trial:
         for _ in range(rounds * CHECKED_TRIPS):
             for chain in range(chains):
                 x[chain] = x[chain] * (a if floating else x[(chain + 1) % chains]) + b
-        return np.take(x.sum(axis=0, dtype=x.dtype), indices % x.shape[1])
+        total: Array = x.sum(axis=0, dtype=x.dtype)
+        return np.take(total, indices % total.size)
 
     # The multiply and the add may round separately, and such errors add up like a random walk.
-    rtol = (
-        float(np.finfo(np.dtype(scalar).name).eps * np.sqrt(2 * rounds * CHECKED_TRIPS)) if floating else None
-    )
+    rtol = float(np.finfo(scalar).eps * np.sqrt(2 * rounds * CHECKED_TRIPS)) if floating else None
     return Trial(
         Launch("compute", [seeds, sums, TRIPS, a, b], items, point.group_size),
         work=2 * items * point.width * chains * rounds,

@@ -75,8 +75,8 @@ class Random(Buffer):
         high = scramble(low + (block >> 32) + 1)
         varied, fixed = map(np.uint64, self.bit_masks)
         bits = ((high.astype(np.uint64) << np.uint64(32) | low) & varied) | fixed
-        elements = (bits >> (offset * 8).astype(np.uint64)).astype(f"u{itemsize}")
-        return elements.view(self.dtype).reshape(indices.shape)
+        elements: Array = (bits >> (offset * 8).astype(np.uint64)).astype(f"u{itemsize}")
+        return np.reshape(elements.view(self.dtype), indices.shape)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a benchmark hands to the harness: a launch, the work that it does, and the right answer."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
@@ -27,7 +28,7 @@ class Launch:
     """One kernel launch. `items` is padded to a multiple of `group`.
 
     The harness lengthens a sample by raising TRIPS if that is an argument, by multiplying the work-items
-    if `items_per_trip` is set, and otherwise (or beyond `max_trips`) by launching again and again.
+    if `items_per_trip` is set, and otherwise (or beyond `max_items`) by launching again and again.
     """
 
     kernel: str
@@ -36,7 +37,7 @@ class Launch:
     group: int | str | tuple[int, ...] = DRIVER
     _: KW_ONLY
     items_per_trip: bool = False
-    max_trips: int = 2**24
+    max_items: int = 2**31
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,15 @@ class Trial:
     bytes_moved: float | None = None
     precision: str = "float"
     notes: dict[str, object] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.expectations:
+            raise ValueError("the trial expects nothing, so its answer cannot be checked")
+        for expect in self.expectations:
+            if not any(arg is expect.buffer for arg in (self.checked or self.launch).args):
+                raise ValueError(f"'{expect.buffer.name}' has an expected answer, but is no argument")
+        if not 0 < self.work < math.inf:
+            raise ValueError(f"work must be a number above 0, and is {self.work}")
 
     @property
     def expectations(self) -> Sequence[Expect]:

@@ -1,6 +1,8 @@
 """The two checks that reject a point: the right answer, and real work."""
 
 from collections.abc import Callable
+from functools import partial
+from statistics import median
 
 import numpy as np
 
@@ -11,10 +13,13 @@ from clgauge.opencl.runner import Observation, Runner, Sample
 # Twice the work should take twice the time. Overheads lower that, and a folded loop brings it to 1.
 _CLEARLY_GROWS = 1.5
 _CLEARLY_DOES_NOT = 1.2
-_MIN_PAIRS, _MAX_PAIRS, _ATTEMPTS = 2, 8, 4
-_LONGEST_SAMPLE_NS = 50_000_000
+_MAX_PAIRS, _ATTEMPTS = 10, 4
+# By the number of pairs so far: the longest time over the shortest that lets sampling stop.
+_STEADY_SPREAD = {2: 1.05, 3: 1.15, 5: 1.3}
+_LONG_SAMPLE_NS = 50_000_000
 # Below this a launch is mostly overhead, and halving its work shows nothing.
 LAUNCH_OVERHEAD_NS = 20_000
+_TELLING_NS = 10 * LAUNCH_OVERHEAD_NS
 
 
 class WrongResult(Exception):
@@ -52,33 +57,45 @@ def _agrees(observation: Observation) -> Array:
 
 
 def check_real_work(runner: Runner, lighter: Runner | None, scale: int) -> None:
-    half = runner.feasible_scale(max(1, scale // 2))
-    ratio, whole_ns = _growth(runner, half, runner.time)
-    if ratio < _CLEARLY_DOES_NOT:
+    grows, ratio, whole_ns = _growth(runner, scale, runner.time)
+    launches = runner.launches(scale)
+    # Times this short are all noise, but no real loop runs its most trips in them.
+    instant = launches == 1 and runner.feasible_scale(2 * scale) == scale and whole_ns < _TELLING_NS
+    if instant or not grows:
         raise OptimisedAway(f"Twice the trips took {ratio:.2f} times as long, so the loop does no work.")
-    if lighter and whole_ns / runner.launches(2 * half) > 10 * LAUNCH_OVERHEAD_NS:
-        ratio, _ = _growth(runner, half, lambda half: lighter.time(2 * half))
-        if ratio < _CLEARLY_DOES_NOT:
+    if lighter and whole_ns / launches > _TELLING_NS:
+        grows, ratio, _ = _growth(runner, scale, lambda half: lighter.time(2 * half))
+        if not grows:
             raise OptimisedAway(
                 f"Twice the work in a trip took {ratio:.2f} times as long, so the compiler has folded it."
             )
 
 
-def _growth(runner: Runner, half: int, time_half: Callable[[int], Sample]) -> tuple[float, int]:
-    """How many times as long twice the work takes, and that time.
+def _growth(runner: Runner, scale: int, time_half: Callable[[int], Sample]) -> tuple[bool, float, int]:
+    """Whether twice the work takes longer, how many times as long, and that time.
 
-    Noise only adds time, so the minima of interleaved samples are fair. On a busy host every short
-    sample can wait out a whole time slice, so a verdict of no growth must repeat with longer ones.
+    On a busy host every short sample can wait out a time slice, so an unclear result is tried again
+    with longer ones.
     """
+    ratios = []
     for _ in range(_ATTEMPTS):
-        samples: list[Sample] = []
-        for pairs in range(1, _MAX_PAIRS + 1):
-            samples += [time_half(half), runner.time(2 * half)]
-            times = times_of(samples)
-            ratio, whole_ns = min(times[1::2]) / min(times[::2]), min(times[1::2])
-            if pairs >= _MIN_PAIRS and ratio >= _CLEARLY_GROWS:
-                break
-        if ratio >= _CLEARLY_DOES_NOT:
+        half = runner.feasible_scale(max(2, scale)) // 2
+        ratio, whole_ns = _compare_minima(partial(time_half, half), partial(runner.time, 2 * half))
+        if ratio >= _CLEARLY_GROWS:
+            return True, ratio, whole_ns
+        ratios.append(ratio)
+        scale = 2 * half * (4 if 4 * whole_ns < _LONG_SAMPLE_NS else 2)
+    return median(ratios) >= _CLEARLY_DOES_NOT, median(ratios), whole_ns
+
+
+def _compare_minima(time_half: Callable[[], Sample], time_whole: Callable[[], Sample]) -> tuple[float, int]:
+    """Noise only adds time, so minima of interleaved samples are fair. Only steady ones may be few."""
+    samples: list[Sample] = []
+    for pairs in range(1, _MAX_PAIRS + 1):
+        samples += [time_half(), time_whole()]
+        times = times_of(samples)
+        halves, wholes = times[::2], times[1::2]
+        spread = max(max(halves) / min(halves), max(wholes) / min(wholes))
+        if spread < _STEADY_SPREAD.get(pairs, 1):
             break
-        half = runner.feasible_scale(half * min(max(_LONGEST_SAMPLE_NS // whole_ns, 1), 4))
-    return ratio, whole_ns
+    return min(wholes) / min(halves), min(wholes)

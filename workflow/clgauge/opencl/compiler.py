@@ -113,9 +113,8 @@ class Compiler:
         try:
             return Program(program.build(options), " ".join(options))
         except cl.Error as error:
-            raise BuildFailed(
-                with_true_places(_compiler_message(str(error)), self._source), " ".join(options)
-            ) from error
+            log = with_true_places(_compiler_message(str(error)), self._source)
+            raise BuildFailed(log, " ".join(options)) from error
 
 
 def _compiler_message(error: str) -> str:

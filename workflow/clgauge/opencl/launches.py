@@ -17,6 +17,7 @@ from clgauge.opencl.memory import Memory, Stored, group_limit
 from clgauge.opencl.runner import Observation, Sample
 
 _MAX_LAUNCHES_A_SAMPLE = 1024
+_MAX_TRIPS = 2**24
 _MAX_ITEMS = 2**31 - 1
 _serials = itertools.count(1)
 
@@ -62,7 +63,9 @@ class KernelRunner:
 
     def feasible_scale(self, wanted: int) -> int:
         trips = min(wanted, _max_trips(self.launch))
-        return trips * min(wanted // trips, _MAX_LAUNCHES_A_SAMPLE)
+        # More launches would hide a loop that ignores its trips.
+        most_launches = 1 if _takes_trips(self.launch) else _MAX_LAUNCHES_A_SAMPLE
+        return trips * min(wanted // trips, most_launches)
 
     def launches(self, scale: int) -> int:
         return -(-scale // _max_trips(self.launch))
@@ -72,8 +75,6 @@ class KernelRunner:
         cl.wait_for_events([enqueue() for _ in range(-(-scale // _max_trips(launch)))])
 
     def observe(self) -> list[Observation]:
-        if not self.trial.expectations:
-            raise ValueError("the trial expects nothing, so its answer cannot be checked")
         wanted = [(expect, _indices(expect)) for expect in self.trial.expectations]
         for expect, _ in wanted:
             self.memory.reset(expect.buffer)
@@ -103,7 +104,7 @@ class KernelRunner:
             if isinstance(arg, Random | Output | Data | Image):
                 kernel.set_arg(position, self.memory[arg])
             elif isinstance(arg, Local):
-                kernel.set_arg(position, cl.LocalMemory(arg.nbytes))
+                kernel.set_arg(position, cl.LocalMemory(arg.nbytes))  # type: ignore[arg-type]
             elif isinstance(arg, np.generic):
                 kernel.set_arg(position, arg)
             elif arg is TRIPS or arg is SERIAL:
@@ -140,8 +141,12 @@ class KernelRunner:
 
 def _max_trips(launch: Launch) -> int:
     if launch.items_per_trip:
-        return max(1, min(launch.max_trips, _MAX_ITEMS // math.prod(_dimensions(launch.items))))
-    return launch.max_trips if any(arg is TRIPS for arg in launch.args) else 1
+        return max(1, min(launch.max_items, _MAX_ITEMS) // math.prod(_dimensions(launch.items)))
+    return _MAX_TRIPS if _takes_trips(launch) else 1
+
+
+def _takes_trips(launch: Launch) -> bool:
+    return any(arg is TRIPS for arg in launch.args)
 
 
 def _dimensions(size: int | tuple[int, ...]) -> tuple[int, ...]:

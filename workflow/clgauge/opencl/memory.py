@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -17,6 +18,7 @@ Stored = Random | Output | Data | Image
 
 _READ_WHOLE_BELOW = 8 * MIB
 _FILL_GROUP = 256
+_UPLOADED: Any = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
 _CHANNEL_ORDERS = {1: "R", 4: "RGBA"}
 _CHANNEL_TYPES = {"float32": "FLOAT", "float16": "HALF_FLOAT", "uint8": "UNORM_INT8"}
 
@@ -29,7 +31,8 @@ class Memory:
         self._budget = budget
         self._held: dict[Hashable, cl.Buffer | cl.Image] = {}
 
-    def __getitem__(self, stored: Stored) -> cl.Buffer | cl.Image:
+    def __getitem__(self, stored: Stored) -> Any:
+        """A cl.Image for an Image, and otherwise a cl.Buffer."""
         return self._held[_identity(stored)]
 
     def hold(self, needed: Iterable[Stored]) -> None:
@@ -98,10 +101,9 @@ class Memory:
         return memory
 
     def _upload(self, values: Array) -> cl.Buffer:
-        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
-        return cl.Buffer(self._queue.context, flags, hostbuf=np.ascontiguousarray(values))
+        return cl.Buffer(self._queue.context, _UPLOADED, hostbuf=np.ascontiguousarray(values))
 
-    def _fill(self, memory: cl.Buffer | cl.Image, buffer: Random | Output) -> None:
+    def _fill(self, memory: cl.Buffer, buffer: Random | Output) -> None:
         if isinstance(buffer, Random):
             seed, (varied, fixed) = buffer.seed, buffer.bit_masks
         else:
@@ -122,7 +124,7 @@ class Memory:
         descriptor.image_type = (
             cl.mem_object_type.IMAGE1D_ARRAY if image.layered else cl.mem_object_type.IMAGE2D
         )
-        descriptor.shape = (image.width,) if image.layered else (image.width, image.height)
+        descriptor.shape = (image.width, 1 if image.layered else image.height, 1)
         descriptor.array_size = image.height if image.layered else 0
         descriptor.pitches = (0, 0)
         descriptor.num_mip_levels = descriptor.num_samples = 0
@@ -133,8 +135,7 @@ class Memory:
         # Through the host, because pyopencl cannot copy from a buffer to an array of images.
         texels = np.empty(image.texels.size, image.texels.dtype)
         cl.enqueue_copy(self._queue, texels, self[image.texels])
-        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
-        return cl.Image(context, flags, texel_format, hostbuf=texels, desc=descriptor)
+        return cl.Image(context, _UPLOADED, texel_format, hostbuf=texels, desc=descriptor)
 
 
 def group_limit(kernel: cl.Kernel, device: cl.Device) -> int:

@@ -4,6 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -112,7 +113,7 @@ class _Copy(_Route):
         pinned = cl.Buffer(self._queue.context, flags, 4 * self._words)
         return _map(self._queue, pinned, cl.map_flags.READ | cl.map_flags.WRITE)
 
-    def _device_memory(self, content: Array) -> cl.Buffer | cl.SVMAllocation:
+    def _device_memory(self, content: Array) -> Any:
         memory: cl.Buffer | cl.SVMAllocation
         if self._transfer.memory != "svm":
             memory = cl.Buffer(self._queue.context, cl.mem_flags.READ_WRITE, content.nbytes)
@@ -192,8 +193,10 @@ class _Mapping(_Route):
         return [self._compare("mapped memory", found, expected)]
 
 
-def _map(queue: cl.CommandQueue, buffer: cl.Buffer, flags: int) -> Array:
-    mapped: Array = cl.enqueue_map_buffer(queue, buffer, flags, 0, (buffer.size // 4,), np.uint32)[0]
+def _map(queue: cl.CommandQueue, buffer: cl.Buffer, flags: Any) -> Array:
+    mapped: Array = cl.enqueue_map_buffer(queue, buffer, flags, 0, (buffer.size // 4,), np.dtype(np.uint32))[
+        0
+    ]
     return mapped
 
 

@@ -1,0 +1,112 @@
+"""Every kernel agrees with NumPy on a real runtime, along each of its axes."""
+
+from functools import cache
+
+import pytest
+
+from clgauge.benchmarks._operations import FLOAT_OPERATIONS, INTEGER_OPERATIONS
+from clgauge.statistics import MIN_SAMPLES
+from measuring import Bench, details, old_pocl
+
+bench = cache(Bench)
+
+POINTS = {
+    "arithmetic": [
+        *({"op": op, "dtype": "int", "width": 1 if op == "dot4" else 4} for op in INTEGER_OPERATIONS),
+        *({"op": op, "dtype": "float", "width": 4} for op in FLOAT_OPERATIONS),
+        # Narrow scalars are promoted to int, and 64-bit products need wider arithmetic on the host.
+        *({"op": op, "dtype": "short", "width": 1} for op in ("mad", "shift", "add_carry")),
+        *({"op": op, "dtype": "char", "width": 8} for op in ("rotate", "clz", "divide")),
+        {"op": "mul_hi", "dtype": "long", "width": 2},
+        {"op": "fma", "dtype": "double", "width": 2},
+        {"op": "fma", "dtype": "half", "width": 2},
+    ],
+    "bandwidth": [
+        *({"op": op, "working_set": "1 MB", "unroll": 4} for op in ("read", "write", "copy", "triad")),
+        *({"pattern": pattern, "working_set": "1 MiB"} for pattern in ("single", "strided", "random")),
+        {"pattern": "reread", "working_set": "1 MiB", "items": 100},
+        {"op": "copy", "working_set": "24 MiB", "bypass_cache": True, "unroll": 4},
+    ],
+    "texture": [
+        {},
+        {"width": 100, "height": 37, "filter": "nearest", "normalised": False, "access": "random"},
+        {"channels": "RGBA", "format": "half", "access": "cached"},
+        {"storage": "image1d_array", "rows": "centre", "format": "unorm8"},
+        {"storage": "buffer", "format": "half"},
+        {"storage": "buffer", "channels": "RGBA", "format": "unorm8", "rows": "centre"},
+    ],
+    "vector_width": [
+        {"dtype": dtype, "width": width, "kernel": kernel, "group_size": 64}
+        for dtype, width in [("char", 16), ("ushort", 1), ("double", 2)]
+        for kernel in ("stream", "compute")
+    ],
+    "reduction": [
+        *({"variant": variant, "length": 100_003} for variant in ("builtin", "tree", "subgroup", "tuned")),
+        {"variant": "tree", "op": "add", "dtype": "int", "length": 1000, "group_size": 48},
+        {"variant": "tuned", "op": "add", "length": 1_000_003},
+        {"variant": "builtin", "op": "min", "dtype": "long", "length": 1, "loaded_from": "binary"},
+    ],
+    "transfer": [
+        {"memory": memory, "direction": "both", "size": "1 MiB"}
+        for memory in ("pageable", "pinned", "svm", "memcpy")
+    ],
+    "latency": [{"space": space, "working_set": "24 KiB"} for space in ("global", "constant", "local")],
+    "local_memory": [{"width": 1, "stride": 3}, {"width": 4, "stride": 8}],
+    "launch": [{"measure": measure} for measure in ("dispatch", "round_trip", "throughput")],
+    "atomics": [
+        {"space": space, "contention": contention}
+        for space in ("local", "global")
+        for contention in ("contended", "spread")
+    ],
+    "roofline": [{"dtype": "float", "intensity": 0.5}, {"dtype": "double", "intensity": 32}],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "point"),
+    [(name, point) for name, points in POINTS.items() for point in points],
+    ids=lambda value: "-".join(map(str, value.values())) if isinstance(value, dict) else value,
+)
+def test_point_passes_its_checks(name, point):
+    row = bench(name).measure(**point)
+    assert (row.status, row.reason) == ("ok", "")
+    assert row.work > 0
+    assert len(row.host_ns) >= MIN_SAMPLES
+    assert "-cl-std=" in row.build_options
+
+
+def test_a_helper_operation_is_declared():
+    assert "not counted" in details(bench("arithmetic").measure(op="clz", dtype="int", width=4))["counting"]
+
+
+@pytest.mark.parametrize("memory", ["mapped", "host_pointer"])
+def test_a_map_that_moves_nothing_has_no_bandwidth(memory):
+    row = bench("transfer").measure(memory=memory, direction="to_host", size="1 MiB")
+    assert (row.status, row.flags, row.work) == ("unsupported", ["zero_copy"], None)
+
+
+@pytest.mark.parametrize(
+    ("name", "point", "reason"),
+    [
+        ("matrix", {}, "NVIDIA"),
+        ("latency", {"space": "local", "working_set": "1 GiB"}, "of local memory"),
+        ("texture", {"storage": "image1d_array", "rows": "centre", "height": 30_000}, "largest"),
+        ("bandwidth", {"pattern": "reread", "working_set": "4 KiB", "items": 8192}, "too small"),
+    ],
+)
+def test_what_a_device_lacks_is_unsupported(name, point, reason):
+    row = bench(name).measure(**point)
+    assert row.status == "unsupported"
+    assert reason in row.reason
+
+
+def test_old_pocl_returns_wrong_samples_from_half_images():
+    texture = Bench("texture", old_pocl())
+    assert texture.measure(format="float", group_size=16).status == "ok"
+    assert texture.measure(format="half", group_size=16).status == "wrong_result"
+
+
+def test_old_pocl_has_no_built_in_reduction():
+    reduction = Bench("reduction", old_pocl())
+    assert reduction.measure(variant="tree", length=1000).status == "ok"
+    assert reduction.measure(variant="builtin", length=1000).status == "unsupported"

@@ -1,0 +1,152 @@
+"""Seeded properties of the parts that decide what is measured, and what is rejected."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from clgauge import Choice, Count, GroupSize, Random, Size
+from clgauge.interface.sources import flatten, with_true_places
+from clgauge.measure.checks import OptimisedAway, check_real_work
+from clgauge.measure.sampling import calibrate
+from clgauge.measure.tuning import search
+from clgauge.opencl.identity import Sighting, device_ids
+from clgauge.opencl.runner import Sample
+from clgauge.opencl.session import Session
+from clgauge.statistics import clock_is_honest, median_interval
+from measuring import cpu
+
+
+@dataclass
+class Timings:
+    """A device whose launch takes `overhead + cost x scale`, on a host that often makes it wait."""
+
+    cost_ns: float
+    random: np.random.Generator
+    waits_ns: float = 0
+    longest_ns: float = 0
+
+    def time(self, scale):
+        waited = self.waits_ns * self.random.random() if self.random.random() < 0.8 else 0
+        taken = round(20_000 + self.cost_ns * scale + waited)
+        self.longest_ns = max(self.longest_ns, taken)
+        return Sample(taken, taken + 10_000)
+
+    def feasible_scale(self, wanted):
+        return min(wanted, 2**24)
+
+    def launches(self, scale):
+        return 1
+
+
+@given(st.integers(0, 2**32))
+def test_noise_does_not_fail_real_work(seed):
+    random = np.random.default_rng(seed)
+    check_real_work(Timings(1000, random, waits_ns=12e6), Timings(500, random, waits_ns=12e6), scale=1000)
+
+
+@given(st.integers(0, 2**32))
+def test_a_folded_body_fails_on_a_quiet_host(seed):
+    random = np.random.default_rng(seed)
+    with pytest.raises(OptimisedAway, match="folded"):
+        check_real_work(Timings(1000, random, waits_ns=1e5), Timings(990, random, waits_ns=1e5), scale=4000)
+
+
+@given(st.floats(1, 1e6))
+def test_launches_grow_to_their_length_and_not_far_past_it(cost_ns):
+    device = Timings(cost_ns, np.random.default_rng(0))
+    scale = calibrate(device, 0.015)
+    assert 0.010 < scale * cost_ns / 1e9 < 0.020
+    assert device.longest_ns < 20e6
+
+
+@given(st.lists(st.permutations([1.0, 1.1, 1.3, 2.0]), min_size=1, max_size=3))
+def test_search_finds_the_best_of_independent_knobs(gains):
+    candidates = {f"knob{index}": values for index, values in enumerate(gains)}
+    best, attempts = search(candidates, lambda knobs: np.prod(list(knobs.values())))
+    assert set(best.values()) == {2.0}
+    assert len(attempts) == 1 + 3 * len(gains)
+
+
+def test_search_passes_over_a_first_guess_that_cannot_run():
+    assert search({"size": [512, 64]}, lambda knobs: None if knobs["size"] > 256 else 1.0)[0] == {"size": 64}
+
+
+@pytest.mark.parametrize("count", [6, 9, 30, 200])
+def test_the_interval_covers_the_true_median_95_times_in_100(count):
+    draws = np.random.default_rng(count).lognormal(size=(4000, count))
+    covered = np.mean([low <= 1 <= high for _, low, high in map(median_interval, draws.tolist())])
+    assert 0.94 < covered < 0.98
+
+
+@pytest.mark.parametrize(("factor", "honest"), [(0.99, True), (1 / 42, False), (0.8, False), (1.2, False)])
+def test_a_clock_that_runs_at_another_rate_is_not_honest(factor, honest):
+    host = [4_000_000 + 1000 * index for index in range(9)]
+    assert clock_is_honest([round(time * factor) for time in host], host) == honest
+
+
+@cache
+def session():
+    return Session(cpu(), "", None)
+
+
+@settings(max_examples=25)
+@given(st.sampled_from(["u1", "i2", "u4", "i8", "f2", "f4", "f8"]), st.integers(1, 3000), st.text(max_size=5))
+def test_the_device_and_the_host_hash_alike(dtype, size, name):
+    buffer = Random(name, dtype, size)
+    session().memory.hold([buffer])
+    on_device = session().memory.read(buffer, np.arange(size))
+    assert on_device.tobytes() == buffer[:].tobytes()
+    assert dtype[0] != "f" or (on_device.min() >= 0.5 and on_device.max() < 2)
+
+
+def test_identity_tells_twins_apart_and_ignores_order_and_repeats():
+    cards = [Sighting(0, "CUDA", "H100", False, address) for address in ("a", "b")]
+    cpus = [Sighting(1, "PoCL", "pthread-xeon", True, None), Sighting(2, "PoCL", "cpu-xeon", True, None)]
+    ids = dict(zip(cards + cpus, device_ids(cards + cpus, "host"), strict=True))
+    assert ids[cards[0]] != ids[cards[1]]
+    assert ids[cpus[0]] == ids[cpus[1]]
+    for order in itertools.permutations(ids):
+        assert device_ids(order, "host") == [ids[seen] for seen in order]
+    assert not set(device_ids(cpus, "another host")) & set(ids.values())
+    assert len(set(device_ids([Sighting(0, "Mesa", "Radeon", False, None)] * 2, "host"))) == 2
+
+
+def test_nvidias_line_numbers_lead_back_to_the_files():
+    flat = flatten({"a.cl": 'first\n#include "b.h"\nthird', "b.h": "inner\n"}, "a.cl")
+    lines = {text: number for number, text in enumerate(flat.splitlines(), 1)}
+    log = " ".join(f"<kernel>:{lines[text]}:5" for text in ("first", "inner", "third"))
+    assert with_true_places(log, flat) == "a.cl:1:5 b.h:1:5 a.cl:3:5"
+
+
+@pytest.mark.parametrize(
+    ("axis", "typed", "value"),
+    [
+        (Choice("R", "RGBA"), " rgba", "RGBA"),
+        (Choice(0.5, 1), "1.0", 1),
+        (Choice(True, False), "FALSE", False),
+        (Size(), "1.5 mib", 1572864),
+        (GroupSize(), "Driver", "driver"),
+    ],
+)
+def test_values_are_read_as_people_type_them(axis, typed, value):
+    assert repr(axis.parse(typed)) == repr(value)
+
+
+@pytest.mark.parametrize(
+    ("axis", "typed", "message"),
+    [
+        (Choice("float", "double"), "flaot", "Did you mean 'float'"),
+        (Choice(1, 2), True, "not a valid value"),
+        (Count(maximum=64), 65, "nearest valid value is 64"),
+        (Count(), "1,024", "digits only"),
+        (Size(), "1,5 MiB", "not a size"),
+    ],
+)
+def test_other_values_are_refused_with_the_mend(axis, typed, message):
+    with pytest.raises(ValueError, match=message):
+        axis.parse(typed)
