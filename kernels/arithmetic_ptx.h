@@ -1,4 +1,5 @@
 // Steps for NVIDIA's instructions that OpenCL C cannot name. Each works on whole 32-bit words.
+// Vectors of halves have the same operands in every word, and reusing one spares the register file.
 
 typedef union {
     T vector;
@@ -26,6 +27,6 @@ T step_in_ptx(T own, T other, T first, T second)
             "dp4a.u32.u32 %0, %2, %3, %1;"
 #endif
             : "=r"(x.words[i])
-            : "r"(x.words[i]), "r"(z.words[i]), "r"(p.words[i]), "r"(q.words[i]));
+            : "r"(x.words[i]), "r"(z.words[i]), "r"(p.words[0]), "r"(q.words[0]));
     return x.vector;
 }

@@ -8,5 +8,6 @@ benchmarks:
     - {op: [fma], dtype: [half], width: [16], device_type: [cpu]}
     - {op: [mad], dtype: [int], width: [16], device_type: [cpu]}
   bandwidth: {op: [read], working_set: [1 GiB]}
+  local_memory: {width: [4], stride: [1]}
   transfer: {memory: [pageable, pinned], direction: [to_device, to_host], size: [64 MiB]}
   launch: {measure: [dispatch, round_trip]}

@@ -84,22 +84,25 @@ class Arithmetic(Benchmark):
 
     def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
         floating, peak = point.dtype in FLOATS, self.is_peak(point, device)
+        ptx = _needs_ptx(point, device)
         words = 1 if device.is_cpu else -(-point.width * size_of(point.dtype) // 4)
         if device.is_cpu:
             chains = [8, 12, 16] if floating else [11, 15]
         elif floating:
             chains = [max(2, 8 // words), 6]
+        elif ptx:
+            chains = [11]
         elif _operation(point).in_place:
             chains = [max(2, 8 // words)]
         else:
             # Chains that feed each other stay varied only if their number is odd.
             chains = [9 if words == 1 else 5 if words == 2 or point.op == "bitwise" else 3, 7]
         # A GPU issues loop control in place of arithmetic, which only a long body hides.
-        body = 1024 if floating and peak and not device.is_cpu else 128 if device.is_cpu else 256
+        body = 128 if device.is_cpu else 1024 if floating and peak else 512 if ptx else 256
         rounds = max(4, 1 << (body // (chains[0] * words) - 1).bit_length())
         slow = _operation(point).costly or point.dtype == "long"
         return {
-            "form": ["ptx" if _needs_ptx(point, device) else "plain"],
+            "form": ["ptx" if ptx else "plain"],
             "chains": chains if peak else chains[:1],
             "rounds": [4 if slow else min(rounds, _operation(point).most_rounds)],
             "group_size": group_sizes(device),

@@ -13,8 +13,8 @@ from clgauge.opencl.runner import Observation, Runner, Sample
 # Twice the work should take twice the time. Overheads lower that, and a folded loop brings it to 1.
 _CLEARLY_GROWS = 1.5
 _CLEARLY_DOES_NOT = 1.2
-_MAX_PAIRS, _ATTEMPTS = 10, 4
-# By the number of pairs so far: the longest time over the shortest that lets sampling stop.
+_MAX_PAIRS, _ATTEMPTS = 8, 4
+# By the number of pairs so far: the longest time over the shortest that counts as steady.
 _STEADY_SPREAD = {2: 1.05, 3: 1.15, 5: 1.3}
 _LONG_SAMPLE_NS = 50_000_000
 # Below this a launch is mostly overhead, and halving its work shows nothing.
@@ -74,28 +74,32 @@ def check_real_work(runner: Runner, lighter: Runner | None, scale: int) -> None:
 def _growth(runner: Runner, scale: int, time_half: Callable[[int], Sample]) -> tuple[bool, float, int]:
     """Whether twice the work takes longer, how many times as long, and that time.
 
-    On a busy host every short sample can wait out a time slice, so an unclear result is tried again
-    with longer ones.
+    On a busy host short samples can both fake growth and hide it, so unless they are steady, either
+    verdict has to hold again with longer ones.
     """
     ratios = []
     for _ in range(_ATTEMPTS):
         half = runner.feasible_scale(max(2, scale)) // 2
-        ratio, whole_ns = _compare_minima(partial(time_half, half), partial(runner.time, 2 * half))
-        if ratio >= _CLEARLY_GROWS:
-            return True, ratio, whole_ns
+        ratio, whole_ns, steady = _compare_minima(partial(time_half, half), partial(runner.time, 2 * half))
         ratios.append(ratio)
+        if ratio >= _CLEARLY_GROWS and (steady or sum(each >= _CLEARLY_GROWS for each in ratios) > 1):
+            return True, ratio, whole_ns
         scale = 2 * half * (4 if 4 * whole_ns < _LONG_SAMPLE_NS else 2)
     return median(ratios) >= _CLEARLY_DOES_NOT, median(ratios), whole_ns
 
 
-def _compare_minima(time_half: Callable[[], Sample], time_whole: Callable[[], Sample]) -> tuple[float, int]:
-    """Noise only adds time, so minima of interleaved samples are fair. Only steady ones may be few."""
+def _compare_minima(
+    time_half: Callable[[], Sample], time_whole: Callable[[], Sample]
+) -> tuple[float, int, bool]:
+    """Noise only adds time, so the minima of interleaved samples are fair."""
     samples: list[Sample] = []
     for pairs in range(1, _MAX_PAIRS + 1):
-        samples += [time_half(), time_whole()]
+        # The order changes, so that it cannot fall into step with the system's time slices.
+        samples += [time_half(), time_whole()] if pairs % 2 else [time_whole(), time_half()][::-1]
         times = times_of(samples)
         halves, wholes = times[::2], times[1::2]
         spread = max(max(halves) / min(halves), max(wholes) / min(wholes))
-        if spread < _STEADY_SPREAD.get(pairs, 1):
+        steady = spread < _STEADY_SPREAD.get(pairs, 1) or (pairs > 2 and min(halves) > _LONG_SAMPLE_NS / 2)
+        if steady:
             break
-    return min(wholes) / min(halves), min(wholes)
+    return min(wholes) / min(halves), min(wholes), steady
