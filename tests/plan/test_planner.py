@@ -125,7 +125,7 @@ def test_devices_are_chosen_by_type_name_platform_or_id(present, wanted, chosen)
 
 
 def test_auto_chooses_on_each_node_and_a_device_listed_twice_is_one():
-    inventory = {"a": [H100, CPU], "b": [POCL], "alias": [H100]}
+    inventory = {"a": [H100, POCL], "b": [POCL], "alias": [H100]}
     assert select_devices(inventory, ["auto"]) == {"a": [H100], "b": [POCL], "alias": []}
 
 

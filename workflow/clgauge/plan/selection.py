@@ -9,19 +9,19 @@ from clgauge.errors import UserError, suggestion
 def select_devices(
     inventory: Mapping[str, Sequence[Device]], wanted: Sequence[str]
 ) -> dict[str, list[Device]]:
-    """Each node's chosen devices. A device that two nodes list goes to the first."""
-    chosen: dict[str, Device] = {}
+    """Each node's chosen devices. A device that is chosen on two nodes goes to the first."""
     for wish in wanted:
-        matches = [device for devices in inventory.values() for device in _matching(devices, wish.lower())]
-        if not matches:
+        if not any(_matching(devices, wish.lower()) for devices in inventory.values()):
             found = [device for devices in inventory.values() for device in devices]
             valid = ["auto", "all", *(device.type for device in found), *(device.name for device in found)]
             raise UserError(f"The setting devices: no device matches '{wish}'. {suggestion(wish, valid)}")
-        chosen |= {device.id: device for device in matches}
-    return {
-        node: [device for device in devices if chosen.pop(device.id, None)]
-        for node, devices in inventory.items()
-    }
+    selected: dict[str, list[Device]] = {}
+    taken: set[str] = set()
+    for node, devices in inventory.items():
+        ids = {device.id for wish in wanted for device in _matching(devices, wish.lower())} - taken
+        selected[node] = [device for device in devices if device.id in ids]
+        taken |= ids
+    return selected
 
 
 def _matching(devices: Sequence[Device], wish: str) -> Sequence[Device]:
