@@ -103,6 +103,17 @@ def test_a_step_within_the_intervals_is_no_cache():
     assert cache_levels(run_of(rows)) == []
 
 
+def test_vague_points_show_no_plateau_and_stay_unmarked():
+    rows = [stream(size, three_caches(size), device=CPU, spread=0.4) for size in sizes()]
+    run = run_of(rows)
+    assert cache_levels(run) == []
+    assert [run.of("bandwidth", working_set=size)[0].level for size in (MIB, 8 * MIB, GIB)] == [
+        "cache",
+        "",
+        "dram",
+    ]
+
+
 def test_a_curve_that_ends_in_a_cache_gives_no_dram_figure():
     rows = curve(three_caches, largest=16 * MIB)
     assert headline_point(run_of(rows), "dram_read") is None

@@ -71,7 +71,7 @@ def plateaus(curve: Sequence[Point]) -> list[Plateau]:
         if (
             height(stretch) - height(following) > _TILTS_IN_A_STEP * tilt
             and height(stretch) - height(levels[-1]) > step
-            and _intervals_apart(curve, stretch, levels[-1])
+            and _intervals_support(curve, stretch, levels[-1])
         ):
             levels.append(stretch)
     return [Plateau(tuple(curve[level.start : level.stop])) for level in reversed(levels)]
@@ -114,5 +114,7 @@ def _end_of_flat(speeds: Sequence[float], start: int) -> int:
     return len(speeds)
 
 
-def _intervals_apart(curve: Sequence[Point], faster: range, slower: range) -> bool:
-    return median(curve[i].speed.low for i in faster) > median(curve[i].speed.high for i in slower)
+def _intervals_support(curve: Sequence[Point], faster: range, slower: range) -> bool:
+    """Points that are vaguer than a plateau is flat cannot show one."""
+    sharp = median(math.log(curve[i].high / curve[i].low) for i in faster) <= _FLATNESS
+    return sharp and median(curve[i].speed.low for i in faster) > median(curve[i].speed.high for i in slower)

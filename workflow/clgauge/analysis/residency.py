@@ -76,7 +76,8 @@ def residency_of_streams(device: Device, limits: Limits, points: Sequence[Point]
         bus = limits.memory.value * (1 + CEILING_TOLERANCE)
     beyond = beyond_caches(device, limits)
     dram_read = best(point for point in reads if size_of(point) >= beyond)
-    bound = min(filter(None, (bus, dram_read and _clearly_above(device, dram_read))), default=None)
+    measured = _clearly_above(device, dram_read) if dram_read else None
+    bound = min(filter(None, (bus, measured)), default=None)
     return Residency(*_boundaries(device, limits, max(reads, longest_curve(linear), key=len), bus), bound)
 
 
@@ -91,30 +92,26 @@ def residency_of_chases(device: Device, limits: Limits, points: Sequence[Point])
 def _boundaries(device: Device, limits: Limits, curve: Sequence[Point], bus: float | None) -> tuple[int, int]:
     """The largest size known to be cached, and the smallest known to be in DRAM."""
     beyond = beyond_caches(device, limits)
-    cached = _sizes_faster_than_the_largest(device, curve, beyond, bus)
-    if not cached:
-        return min(max(device.cache_bytes or 0, limits.cache_bytes or 0), beyond // 2), beyond
-    if size_of(curve[-1]) < beyond:
-        return cached[-1], beyond
-    return cached[-1], min(beyond, *(size for size in map(size_of, curve) if size > cached[-1]))
-
-
-def _sizes_faster_than_the_largest(
-    device: Device, curve: Sequence[Point], beyond: int, bus: float | None
-) -> list[int]:
+    claimed = min(max(device.cache_bytes or 0, limits.cache_bytes or 0), beyond // 2)
     if not curve:
-        return []
+        return claimed, beyond
     # A disturbance only ever slows a point, so the best of the large sets is the truest.
     largest = best(point for point in curve if size_of(point) >= beyond) or curve[-1]
     bound = _clearly_above(device, largest)
     if bus and largest.value <= bus:
         bound = min(bound, bus)
-    rates = without_spikes([point.speed.low for point in curve])
-    return [
-        size_of(point)
-        for point, rate in zip(curve[:-1], rates, strict=False)
-        if size_of(point) < beyond and rate > bound
-    ]
+
+    def last_size_above(limit: float, speeds: Sequence[float]) -> int:
+        smoothed = zip(map(size_of, curve[:-1]), without_spikes(speeds), strict=False)
+        return max((size for size, speed in smoothed if size < beyond and speed > limit), default=0)
+
+    cached = last_size_above(bound, [point.speed.low for point in curve])
+    if not cached or size_of(curve[-1]) < beyond:
+        return cached or claimed, beyond
+    # Sizes that seem faster than DRAM, though their intervals don't prove it, stay unmarked.
+    likely_bound = bound * largest.speed.value / largest.speed.high
+    unsure = max(cached, last_size_above(likely_bound, [point.speed.value for point in curve]))
+    return cached, min(beyond, *(size for size in map(size_of, curve) if size > unsure))
 
 
 def _clearly_above(device: Device, point: Point) -> float:

@@ -14,10 +14,7 @@ from clgauge.errors import UserError, suggestion
 _MATCHERS: dict[str, Callable[[Run, str], bool]] = {
     "label": lambda run, wanted: run.label == wanted,
     "driver": lambda run, wanted: run.device.driver.startswith(wanted),
-    "device": lambda run, wanted: (
-        wanted.lower() in (run.device.id.lower(), run.device.type)
-        or wanted.lower() in f"{run.device.name}\n{run.device.board or ''}".lower()
-    ),
+    "device": lambda run, wanted: run.device.matches(wanted),
 }
 _SELECTORS = ("archive", *_MATCHERS)
 

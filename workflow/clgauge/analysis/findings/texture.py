@@ -47,11 +47,18 @@ _CHANGES: list[tuple[str, str, list[_Change]]] = [
 
 
 def answer(run: Run, evidence: Evidence) -> list[str]:
-    effects = [_effect(run, evidence, *change) for change in _CHANGES]
-    measured = list(filter(None, effects))
+    outcomes: dict[str, list[str]] = {}
+    for name, words, ways in _CHANGES:
+        if outcome := _outcome(run, evidence, name, ways):
+            outcomes.setdefault(outcome, []).append(words)
+    level = outcomes.pop(f"makes {NO_CLEAR_DIFFERENCE}", [])
+    effects = [f"{words} {outcome}" for outcome, changes in outcomes.items() for words in changes]
+    unmoved = (
+        f"{listed(level)} {'make' if len(level) > 1 else 'makes'} {NO_CLEAR_DIFFERENCE}" if level else ""
+    )
     return [
         capitalised(sentence(_peak(run, evidence), _width(run, evidence))),
-        capitalised(sentence(listed(measured))) if measured else "",
+        capitalised(sentence(listed(effects) if effects else "", unmoved)),
     ]
 
 
@@ -102,19 +109,19 @@ def _first_drop(run: Run, curve: Sequence[Point]) -> int | None:
     return None
 
 
-def _effect(run: Run, evidence: Evidence, name: str, words: str, ways: Sequence[_Change]) -> str:
+def _outcome(run: Run, evidence: Evidence, name: str, ways: Sequence[_Change]) -> str:
     for points in (run.sound("texture", access="curve"), run.sound("texture")):
         for base, changed in ways:
             if found := list(gains(run.device, points, base, changed)):
                 at_base_case = _nearest_base_case(found, points)
                 evidence.cite_gain(f"{name}_gain", at_base_case)
-                return f"{words} {effect(at_base_case)}"
+                return effect(at_base_case)
     tried = run.of("texture", **ways[-1][1])
     if tried and not any(point.ok for point in tried):
         statuses = {point.status for point in tried}
         if Status.WRONG_RESULT in statuses:
-            return f"{words} gives wrong samples"
-        return f"{words} is not supported" if statuses == {Status.UNSUPPORTED} else ""
+            return "gives wrong samples"
+        return "is not supported" if statuses == {Status.UNSUPPORTED} else ""
     return ""
 
 

@@ -58,7 +58,8 @@ def _zero_copy(run: Run, evidence: Evidence) -> str:
     evidence.rest_on(*free.values())
     if not free:
         return ""
-    return f"mapping {listed(list(free))} memory is zero copy: nothing moves, so it has no bandwidth"
+    verb = "are" if len(free) > 1 else "is"
+    return f"{listed(list(free))} memory {verb} zero copy: a map moves nothing, so it has no bandwidth"
 
 
 def _baseline(run: Run, evidence: Evidence) -> str:

@@ -37,7 +37,9 @@ def _advice(opening: str, choices: Sequence[WidthChoice], evidence: Evidence) ->
     if not winners:
         evidence.rest_on(choices[0].gain.base)
         types = listed([choice.dtype for choice in choices]) if len(choices) <= 3 else "any type"
-        return sentence(f"{opening}, no width beats {_base(choices)} for {types}: {NO_CLEAR_DIFFERENCE}")
+        return sentence(
+            f"{opening}, no other width beats {_base(choices)} for {types}: {NO_CLEAR_DIFFERENCE}"
+        )
 
     largest = max(choice.gain.ratio for choice in winners)
     top = next(choice for choice in winners if choice.gain.ratio >= _TIE * largest)
@@ -60,6 +62,8 @@ def _vector(choice: WidthChoice) -> str:
 
 def _base(choices: Sequence[WidthChoice]) -> str:
     advice = {(choice.base_width, choice.preferred, choice.native) for choice in choices}
+    if len(advice) > 1 and len({each[:2] for each in advice}) == 1:
+        advice = {(choices[0].base_width, choices[0].preferred, None)}
     if len(advice) > 1:
         all_preferred = all(choice.base_width == choice.preferred for choice in choices)
         return "the driver's preferred width" if all_preferred else "the preferred or the narrowest width"
