@@ -45,7 +45,9 @@ benchmarks:
     - {width: [1536, 2048, 4096], rows: [centre], normalised: [false], device_type: *fast}
     - {width: [2048, 4096], format: [half, unorm8], device_type: *fast}
 
-  vector_width: {}
+  vector_width:
+    - {device_type: *fast}
+    - {dtype: [uchar, short, int, long, half, float, double], device_type: [cpu]}
 
   reduction:
     - {op: [max, min, add], dtype: [float, int], length: &long [134217733], device_type: *fast}
@@ -70,6 +72,7 @@ benchmarks:
                     512 KiB, 768 KiB, 1 MiB, 1.5 MiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB,
                     48 MiB, 64 MiB, 96 MiB, 128 MiB, 256 MiB, 512 MiB, 1 GiB]
     - {space: [global], working_set: [160 KiB, 224 KiB, 20 MiB, 28 MiB, 40 MiB, 56 MiB], device_type: *fast}
+    - {space: [global], working_set: [14 MiB, 26 MiB, 36 MiB, 192 MiB, 384 MiB, 2 GiB], device_type: *fast}
     - {space: [constant], working_set: [1 KiB, 2 KiB, 4 KiB, 8 KiB, 16 KiB, 32 KiB, 64 KiB]}
     - {space: [local], working_set: [1 KiB, 4 KiB, 16 KiB, 32 KiB]}
 

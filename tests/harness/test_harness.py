@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -109,8 +110,11 @@ def test_a_family_searches_once_and_a_pinned_knob_not_at_all():
     assert json.loads(pinned.knobs)["group_size"] == 8
 
 
-def test_building_ahead_leaves_a_failed_build_to_its_own_point(tmp_path):
-    bench = mine(tmp_path, f"#if LENGTH == 128\n#error planted\n#endif\n{DOUBLE}")
-    tasks = [bench.task(length=length) for length in (64, 128, 256)]
+def test_building_ahead_fills_the_drivers_cache_and_leaves_a_failure_to_its_point(tmp_path, monkeypatch):
+    bench = mine(tmp_path, f"#if LENGTH == 128\n#error planted\n#endif\n{DOUBLE}", device=old_pocl())
+    tasks = [bench.task(length=64 * multiple) for multiple in range(1, 13)]
+    monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
     bench.harness.build_ahead(tasks)
-    assert [bench.harness.measure(task).status for task in tasks] == ["ok", "build_failed", "ok"]
+    assert len(list((tmp_path / "cache").rglob("program.bc"))) == 11
+    assert [bench.harness.measure(task).status for task in tasks[:3]] == ["ok", "build_failed", "ok"]

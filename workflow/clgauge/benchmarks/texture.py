@@ -116,7 +116,7 @@ class Texture(Benchmark):
                 sums, answer, rtol=1e-5, atol=filtered if point.filter == "linear" else 0, sample=512
             ),
             checked=launch(CHECKED_SAMPLES, row_step, GRID**2),
-            lighter=launch(samples // 2, 2, items),
+            lighter=launch(samples // 2, 1, items),
         )
 
 

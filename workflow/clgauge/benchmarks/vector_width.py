@@ -85,9 +85,8 @@ def _body(point: Point, device: Device) -> tuple[int, int]:
 
 def _stream(point: Point, device: Device) -> Trial:
     # Three arrays, well beyond the caches of a device with this many units, and quick to pass over.
-    wanted = min(
-        512 * MIB, (device.compute_units or 1) * (16 if device.is_cpu else 4) * MIB, device.memory_bytes // 16
-    )
+    by_units = max(32, (device.compute_units or 1) * (8 if device.is_cpu else 4)) * MIB
+    wanted = min(512 * MIB, by_units, device.memory_bytes // 16)
     nbytes = 1 << (wanted.bit_length() - 1)
     scalar = NUMPY_TYPES[point.dtype]
     count = nbytes // size_of(point.dtype)

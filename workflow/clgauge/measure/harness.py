@@ -19,6 +19,7 @@ from clgauge.measure.checks import (
     check_answer,
     check_real_work,
 )
+from clgauge.measure.prebuild import MAX_BATCH, prebuild, processes_for
 from clgauge.measure.sampling import Effort, calibrate, effort_for, keep_busy, take_samples, times_of
 from clgauge.measure.sensors import record_sensors
 from clgauge.measure.tuning import Candidates, Knobs
@@ -52,12 +53,19 @@ class Harness:
         self._benchmark = benchmark
         self._session = Session(device, benchmark.program, memory_budget)
         self._winners: dict[Hashable, Knobs] = {}
+        self._built_ahead: set[str] = set()
 
     def build_ahead(self, tasks: Sequence[Task]) -> None:
         """If the first task needs a build, make a batch of it and of the later tasks' builds."""
-        compiler = self._session.compiler
-        if not all(compiler.has(build) for build in self._likely_builds(tasks[:1])):
-            compiler.build_batch(self._likely_builds(tasks))
+        if all(repr(build) in self._built_ahead for build in self._likely_builds(tasks[:1])):
+            return
+        missing = {
+            repr(build): build for build in self._likely_builds(tasks) if repr(build) not in self._built_ahead
+        }
+        batch = list(missing.values())[:MAX_BATCH]
+        self._built_ahead.update(map(repr, batch))
+        if processes := processes_for(self._device, len(batch)):
+            prebuild(self._device, self._benchmark.program, batch, processes)
 
     def measure(self, task: Task) -> Row:
         benchmark = self._benchmark

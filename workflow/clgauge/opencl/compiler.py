@@ -2,9 +2,6 @@
 
 import os
 import warnings
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +11,6 @@ from clgauge.interface.benchmark import Build, Unsupported
 from clgauge.interface.sources import with_true_places
 
 _MAX_LOG_CHARACTERS = 2000
-_MAX_BATCH = 16
 # Drivers write a log on success too.
 warnings.simplefilter("ignore", cl.CompilerWarning)
 
@@ -60,26 +56,6 @@ class Compiler:
         if build.optional:
             raise Unsupported(f"This driver does not build {build.optional}: {_first_error(str(outcome))}")
         raise outcome
-
-    def has(self, build: Build) -> bool:
-        return repr(build) in self._outcomes
-
-    def build_batch(self, builds: Iterable[Build]) -> None:
-        """Build the first few that are missing, on all cores where the driver lets them."""
-
-        def attempt(build: Build) -> None:
-            with suppress(BuildFailed, Unsupported):
-                self.program(build)
-
-        cores = os.cpu_count() or 1
-        batch: dict[str, Build] = {}
-        for build in builds:
-            if not self.has(build):
-                batch[repr(build)] = build
-            if len(batch) >= min(4 * cores, _MAX_BATCH):
-                break
-        with ThreadPoolExecutor(cores) as pool:
-            list(pool.map(attempt, batch.values()))
 
     def _compile(self, build: Build) -> Program:
         macros = [f"-D{name}={value}" for name, value in sorted(build.macros.items())]
