@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import Project
+from projects import CLGAUGE, Project, wait_until
 from requirements import require
 from slurm_cluster import is_installed, running_cluster
 
@@ -49,3 +49,18 @@ def test_an_unknown_node_is_refused_with_the_nearest(project):
     output = project.clgauge("run", "--slurm", "--config", "nodes=lefft", status=1)
     assert "Did you mean 'left'?" in output
     assert not project.archive.exists()
+
+
+def test_a_job_that_fails_on_one_node_does_not_hold_back_the_report(project, cluster):
+    settings = ("--config", "nodes=left,right", "time_limit=1h")
+    run = project.launch([*CLGAUGE, "run", "--slurm", *QUICK_POLLING, *settings])
+
+    def job_on_the_right():
+        jobs = map(str.split, cluster.ask("squeue", "--noheader", "--format=%i %j %N").splitlines())
+        return next((job[0] for job in jobs if job[1] != "clgauge-discover" and job[2:] == ["right"]), None)
+
+    cluster.ask("scancel", wait_until(job_on_the_right))
+    output = run.finish(1)
+
+    assert "Not measured: 8 points" in output
+    assert project.rows()[0]["driver"] in (project.folder / "reports/index.html").read_text()

@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -40,12 +41,19 @@ class Schedule:
 
 
 def _slurm(job: Job, node: Node) -> dict[str, str | int]:
+    # With room for a slow device and for some timeouts.
+    minutes = math.ceil((4 * job.estimate_s + 10 * job.timeout_s) / 60) + 5
+    # Slurm binds a job to a node only when told to.
+    options = f"--exclusive --nodelist={node.name}"
+    if job.deadline:
+        # Slurm drops a job that can no longer start by the time limit, so a dead node holds up no report.
+        options += (
+            f" --deadline=now+{max(0, math.ceil((job.deadline - time.time()) / 60)) + minutes + 1}minutes"
+        )
     return {
-        # Slurm binds a job to a node only when told to.
-        "slurm_extra": f"--exclusive --nodelist={node.name}",
+        "slurm_extra": options,
         "slurm_partition": node.partition,
         "cpus_per_task": node.cpus,
         "mem_mb": node.memory_mb,
-        # Minutes, with room for a slow device and for some timeouts.
-        "runtime": math.ceil((4 * job.estimate_s + 10 * job.timeout_s) / 60) + 5,
+        "runtime": minutes,
     }
