@@ -3,14 +3,13 @@
 import time
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from clgauge.archive.rows import Row, Status, Task, canonical
 from clgauge.catalog import place_of
 from clgauge.device import Device
 from clgauge.interface.axes import DRIVER
 from clgauge.interface.benchmark import Benchmark, Build, Point, Unsupported
-from clgauge.interface.trial import Transfer, Trial
+from clgauge.interface.trial import Trial
 from clgauge.measure import tuning
 from clgauge.measure.checks import (
     LAUNCH_OVERHEAD_NS,
@@ -24,8 +23,7 @@ from clgauge.measure.sampling import Effort, calibrate, effort_for, keep_busy, t
 from clgauge.measure.sensors import record_sensors
 from clgauge.measure.tuning import Candidates, Knobs
 from clgauge.opencl.compiler import BuildFailed
-from clgauge.opencl.runner import Runner
-from clgauge.opencl.session import DriverError, Session
+from clgauge.opencl.session import DriverError, Ready, Session
 from clgauge.opencl.transfers import ZeroCopy
 from clgauge.statistics import Interval, median_interval
 from clgauge.units import in_unit
@@ -38,13 +36,6 @@ _STATUS_OF: dict[type[Exception], Status] = {
     OptimisedAway: Status.OPTIMISED_AWAY,
 }
 _SEARCH_SAMPLES = 3
-
-
-@dataclass
-class _Prepared:
-    trial: Trial | Transfer
-    runner: Runner
-    lighter: Runner | None
 
 
 class Harness:
@@ -93,12 +84,11 @@ class Harness:
         knobs = self._choose_knobs(task, effort, details)
         row.knobs = canonical(knobs)
         row.build_options = self._session.compiler.program(self._build(task, knobs)).options
-        prepared = self._prepare(task, knobs)
-        trial, runner = prepared.trial, prepared.runner
+        trial, runner, lighter = self._prepare(task, knobs)
         check_answer(runner)
         scale = calibrate(runner, effort.sample_s)
         warm_at = time.perf_counter() + effort.warm_up_s
-        check_real_work(runner, prepared.lighter, scale)
+        check_real_work(runner, lighter, scale)
         keep_busy(runner, scale, warm_at)
         if isinstance(trial, Trial):
             details |= _declared(trial)
@@ -159,10 +149,10 @@ class Harness:
         times = times_of(take_samples(prepared.runner, scale, effort))
         return in_unit(prepared.trial.work * scale, median_interval(times), unit)
 
-    def _prepare(self, task: Task, knobs: Knobs) -> _Prepared:
+    def _prepare(self, task: Task, knobs: Knobs) -> Ready:
         program = self._session.compiler.program(self._build(task, knobs))
         trial = self._benchmark.trial(Point(**task.params, **knobs), self._device)
-        return _Prepared(trial, *self._session.prepare(program, trial))
+        return self._session.prepare(program, trial)
 
     def _build(self, task: Task, knobs: Knobs) -> Build:
         return self._benchmark.build(Point(**task.params, **knobs), self._device)

@@ -20,6 +20,7 @@ DriverError = cl.Error
 
 
 class Ready(NamedTuple):
+    trial: Trial | Transfer
     runner: Runner
     lighter: Runner | None = None
 
@@ -37,7 +38,7 @@ class Session:
         """Runners from earlier calls may have lost their memory."""
         if isinstance(trial, Transfer):
             self.memory.admit([trial.size] * round(2 * trial.work / trial.size))
-            return Ready(transfer_runner(self._queue, program.kernel(trial.touch), trial))
+            return Ready(trial, transfer_runner(self._queue, program.kernel(trial.touch), trial))
         self.memory.hold(stored_by(trial))
         # Profiling slows launches down, so what the host times does without it.
         profiled = trial.timing in ("device", "dispatch")
@@ -45,4 +46,4 @@ class Session:
         runner = KernelRunner(queue, self.memory, program, trial, trial.launch)
         if trial.setup:
             runner.run(trial.setup)
-        return Ready(runner, replace(runner, launch=trial.lighter) if trial.lighter else None)
+        return Ready(trial, runner, replace(runner, launch=trial.lighter) if trial.lighter else None)
