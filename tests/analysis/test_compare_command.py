@@ -53,15 +53,30 @@ def verdict(base, new, **columns):
         (95, {"spread": 0.05}, "inconclusive"),
         (100, {"spread": 0.05}, "inconclusive"),
         (80, {"flags": ["busy"]}, "inconclusive"),
-        (80, {"host_timed": True}, "inconclusive"),
-        (80, {"flags": ["launch_bound"]}, "inconclusive"),
-        (95, {"device": CPU}, "same"),
+        (85, {"host_timed": True}, "inconclusive"),
+        (85, {"flags": ["launch_bound"]}, "inconclusive"),
+        (97, {"device": CPU}, "same"),
         (80, {"device": CPU}, "inconclusive"),
-        (30, {"device": CPU}, "slower"),
+        (20, {"device": CPU}, "slower"),
+        (20, {"device": CPU, "spread": 0.1}, "inconclusive"),
+        (20, {"spread": 0.1}, "slower"),
     ],
 )
 def test_one_run_a_side(new, columns, expected):
     assert verdict([100], [new], **columns) == expected
+
+
+def test_the_host_s_memcpy_gets_no_verdict_but_a_large_change_is_listed():
+    params = {"memory": "memcpy", "size": 65536}
+    rows = [row("transfer", params, value, label=label) for label, value in (("a", 26), ("b", 10))]
+    assert record(*rows)["regressions"] == 0
+    assert "-61.5%" in compare("a", "b").stdout
+
+
+@pytest.mark.parametrize(("spread", "expected"), [(0.001, "slower"), (0.2, "inconclusive")])
+def test_half_the_speed_is_a_verdict_only_on_a_cpu_whose_other_points_were_steady(spread, expected):
+    write_archive(ARCHIVE, [stream(GIB, 9, label="b", device=CPU, spread=spread)])
+    assert verdict([100], [50], device=CPU) == expected
 
 
 def test_steady_rounds_find_a_change_below_the_floor():
@@ -76,6 +91,20 @@ def test_unsteady_rounds_withhold_a_verdict_above_the_floor():
 def test_more_points_need_more_evidence(others, expected):
     rows = [fp32(100, label="a", spread=0.012), fp32(95, label="b", spread=0.012)]
     rows += [row("mine", {"n": n}, 5, label=label) for n in range(others) for label in "ab"]
+    assert record(*rows)["points"][0]["verdict"] == expected
+
+
+@pytest.mark.parametrize(
+    ("retuned", "others", "expected"), [(94, 100, "inconclusive"), (94, 95, "slower"), (80, 100, "slower")]
+)
+def test_other_knobs_excuse_a_small_change_in_a_steady_benchmark(retuned, others, expected):
+    rows = [
+        fp32(100, label="a", knobs={"group_size": 64}),
+        fp32(retuned, label="b", knobs={"group_size": 256}),
+    ]
+    rows += [
+        fp32(value, label=label, width=n) for n in (2, 4) for label, value in (("a", 100), ("b", others))
+    ]
     assert record(*rows)["points"][0]["verdict"] == expected
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from clgauge.analysis.differences import on_device
 from clgauge.analysis.finding import Finding
@@ -49,24 +50,28 @@ def slow_twins(runs: Sequence[Run]) -> list[SlowTwin]:
 
 
 def _slow_among(runs: Sequence[Run]) -> Iterator[SlowTwin]:
+    """Against the very same point of each twin, so that different suites compare fairly."""
+
+    @cache
+    def ranked(identity: tuple[str, str, str], version: int) -> list[Point]:
+        same = (run.point(identity) for run in runs)
+        sound = (point for point in same if point and point.sound and point.version == version)
+        return sorted(sound, key=lambda point: point.speed.value)
+
     for run in runs:
-        twins = [other for other in runs if other is not run]
-        shortfalls = [found for headline in headlines(run) if (found := _shortfall(run, headline, twins))]
+        shortfalls = []
+        for headline in headlines(run):
+            point = headline.point
+            ranking = ranked(point.identity, point.version)
+            # The lower median of the others, given that a slow device is itself below it.
+            typical = ranking[len(ranking) // 2]
+            margin = max(_LEAST_SHORTFALL, noise_of(run.device, point, typical).floor)
+            if on_device(point) and typical.speed.low > point.speed.high * (1 + margin):
+                shortfalls.append(Shortfall(headline, typical))
         if shortfalls:
             shortfalls.sort(key=lambda shortfall: shortfall.ratio)
+            twins = [other for other in runs if other is not run]
             yield SlowTwin(run, shortfalls, _finding(run, twins, shortfalls))
-
-
-def _shortfall(run: Run, headline: Headline, twins: Sequence[Run]) -> Shortfall | None:
-    """Against the very same point of each twin, so that different suites compare fairly."""
-    point = headline.point
-    same = (twin.point(point.identity) for twin in twins)
-    peers = [peer for peer in same if peer and peer.sound and peer.version == point.version]
-    if not peers or not on_device(point):
-        return None
-    typical = sorted(peers, key=lambda peer: peer.speed.value)[(len(peers) - 1) // 2]
-    margin = max(_LEAST_SHORTFALL, noise_of(run.device, point, typical).floor)
-    return Shortfall(headline, typical) if typical.speed.low > point.speed.high * (1 + margin) else None
 
 
 def _finding(run: Run, twins: Sequence[Run], shortfalls: Sequence[Shortfall]) -> Finding:

@@ -1,9 +1,10 @@
 """How far a figure moves from one run to the next when nothing has changed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clgauge.analysis.differences import on_device
-from clgauge.analysis.flags import IMPORTED
+from clgauge.analysis.flags import IMPORTED, NOISY
 from clgauge.analysis.points import Point
 from clgauge.device import Device
 
@@ -18,8 +19,19 @@ class Noise:
 
 
 ON_DEVICE = Noise("timed on a GPU or accelerator", 0.02, 0.025)
-ON_HOST = Noise("dependent on the host", 0.10, 0.5)
-ON_CPU = Noise("on a CPU", 0.10, 0.5)
+# Knobs that tie in a search may differ at the other points that share its winner.
+RETUNED = Noise("whose knobs changed, in a benchmark that is otherwise steady", 0.02, 0.10)
+ON_HOST = Noise("that depend on the host", 0.05, 0.25)
+ON_CPU = Noise("on a CPU", 0.05, 0.5)
+# Sharing its cores with one other program already halves a CPU's speed.
+ON_SHARED_CPU = Noise("on a CPU that was busy with other work", 0.05, 1.5)
+# The share of noisy points that gives other work away.
+_SIGN_OF_SHARING = 0.1
+
+
+def was_shared(points: Sequence[Point]) -> bool:
+    measured = [point for point in points if point.ok]
+    return sum(NOISY in point.flags for point in measured) > _SIGN_OF_SHARING * len(measured)
 
 
 def noise_of(device: Device, *points: Point) -> Noise:

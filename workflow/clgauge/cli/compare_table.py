@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from clgauge.analysis.comparison.pairs import Comparison, RunComparison
 from clgauge.analysis.comparison.verdicts import MIN_ROUNDS, Change, Verdict
-from clgauge.analysis.flags import ABOVE_CEILING, BUSY, THROTTLED
+from clgauge.analysis.flags import ABOVE_CEILING, BUSY, NOISY, THROTTLED
 from clgauge.analysis.points import Point
 from clgauge.analysis.runs import Run
 from clgauge.analysis.wording import counted, describe, rate
@@ -30,7 +30,10 @@ def print_comparison(comparison: Comparison, every_point: bool) -> None:
 
 
 def _is_news(change: Change) -> bool:
-    return change.verdict not in (Verdict.SAME, Verdict.INCONCLUSIVE) or change.base.ok != change.new.ok
+    """A large change is worth a look even where it earns no verdict."""
+    if change.speedup is None or change.verdict in (Verdict.FASTER, Verdict.SLOWER):
+        return True
+    return max(change.speedup, 1 / change.speedup) > 1 + change.noise.floor
 
 
 def _notes(device: RunComparison, every_point: bool) -> Iterator[str]:
@@ -61,7 +64,7 @@ def _print_counts(changes: Sequence[Change]) -> None:
 def _line(change: Change) -> list[str]:
     base, new = change.base, change.new
     notes = [f"{knob} {before} -> {after}" for knob, (before, after) in change.changed_knobs.items()]
-    notes += sorted((base.flags | new.flags) & {ABOVE_CEILING, BUSY, THROTTLED})
+    notes += sorted((base.flags | new.flags) & {ABOVE_CEILING, BUSY, NOISY, THROTTLED})
     if not new.ok:
         notes.append(new.reason.partition("\n")[0])
     speed = "" if change.speedup is None else f"{change.speedup - 1:+.1%}"

@@ -1,12 +1,14 @@
 """Pairs the devices and points of two sides, and says what could not be paired."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from clgauge.analysis.comparison.sides import Side
 from clgauge.analysis.comparison.verdicts import Change, judge
-from clgauge.analysis.noise import noise_of
+from clgauge.analysis.noise import ON_CPU, ON_DEVICE, ON_SHARED_CPU, RETUNED, noise_of, was_shared
 from clgauge.analysis.points import Point
 from clgauge.analysis.runs import Run
 from clgauge.analysis.wording import counted, listed
@@ -89,12 +91,27 @@ def _comparable(base: Point, new: Point) -> bool:
 
 def _compare_runs(base: Run, new: Run, shared: Sequence[tuple[Point, Point]], count: int) -> RunComparison:
     noisier = base.device if base.device.is_cpu else new.device
+    busy_host = was_shared(base.points) or was_shared(new.points)
+    moved = _benchmarks_that_moved(shared)
     changes = []
     for old, fresh in shared:
         if _comparable(old, fresh):
             noise = noise_of(noisier, old, fresh)
+            if noise is ON_DEVICE and old.knobs != fresh.knobs and old.benchmark not in moved:
+                noise = RETUNED
+            elif noise is ON_CPU and busy_host:
+                noise = ON_SHARED_CPU
             changes.append(Change(old, fresh, noise, judge(old, fresh, noise, count)))
     return RunComparison(base, new, changes, list(_notes(base, new, shared)))
+
+
+def _benchmarks_that_moved(shared: Sequence[tuple[Point, Point]]) -> set[str]:
+    """Those whose median point changed by more than the floor. Another winner of a search does less."""
+    changes: dict[str, list[float]] = {}
+    for old, fresh in shared:
+        if _same_version(old, fresh) and old.ok and fresh.ok:
+            changes.setdefault(old.benchmark, []).append(math.log(fresh.value / old.value))
+    return {name for name, logs in changes.items() if abs(median(logs)) > math.log1p(ON_DEVICE.floor)}
 
 
 def _notes(base: Run, new: Run, shared: Sequence[tuple[Point, Point]]) -> Iterator[str]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from statistics import NormalDist, variance
 
-from clgauge.analysis.flags import ABOVE_CEILING, BUSY
-from clgauge.analysis.noise import Noise
+from clgauge.analysis.flags import ABOVE_CEILING, BUSY, NOISY
+from clgauge.analysis.noise import ON_DEVICE, RETUNED, Noise
 from clgauge.analysis.points import Point
 from clgauge.archive.rows import FAULTS
 
@@ -59,7 +59,7 @@ def judge(base: Point, new: Point, noise: Noise, points_compared: int) -> Verdic
     error = math.hypot(_standard_error(base), _standard_error(new))
     if abs(change) + _Z_ONE_SIDED * error <= math.log1p(noise.negligible):
         return Verdict.SAME
-    if (base.flags | new.flags) & {BUSY, ABOVE_CEILING}:
+    if _untrustworthy(base, noise) or _untrustworthy(new, noise):
         return Verdict.INCONCLUSIVE
 
     confidence = 1 - FAMILY_ERROR / (2 * points_compared)
@@ -67,6 +67,14 @@ def judge(base: Point, new: Point, noise: Noise, points_compared: int) -> Verdic
     if beyond_floor or _rounds_differ(base, new, abs(change) - math.log1p(noise.negligible), confidence):
         return Verdict.FASTER if change > 0 else Verdict.SLOWER
     return Verdict.INCONCLUSIVE
+
+
+def _untrustworthy(point: Point, noise: Noise) -> bool:
+    """Whether something other than the device may have set the figure, by any amount."""
+    # Scattered samples on a host mean that it was shared, and then the median is off by more than they show.
+    shared_host = noise not in (ON_DEVICE, RETUNED) and NOISY in point.flags and point.rounds < MIN_ROUNDS
+    host_baseline = point.benchmark == "transfer" and point.has(memory="memcpy")
+    return shared_host or host_baseline or bool(point.flags & {BUSY, ABOVE_CEILING})
 
 
 def _standard_error(point: Point) -> float:

@@ -6,10 +6,22 @@ from clgauge.analysis.findings._caveats import with_reason
 from clgauge.analysis.headlines import headline_point
 from clgauge.analysis.residency import IN_CACHE, IN_DRAM
 from clgauge.analysis.runs import Run
-from clgauge.analysis.wording import capitalised, compared, number, percent, rate, rate_and_share, sentence
+from clgauge.analysis.wording import (
+    capitalised,
+    compared,
+    number,
+    percent,
+    rate,
+    rate_and_share,
+    relative_speed,
+    sentence,
+)
 from clgauge.archive.rows import FAULTS, Status
 
 QUESTION = "Is the built-in reduction as fast as a hand-written one?"
+
+# Pairs that differ by more than this factor are not summed up by their median alone.
+_WIDE_RANGE = 1.2
 
 
 def answer(run: Run, evidence: Evidence) -> list[str]:
@@ -46,6 +58,9 @@ def _built_in(run: Run, evidence: Evidence) -> str:
     figures = f"{number(middle.point.value)} against {rate(middle.base)}"
     if len(pairs) > 1:
         figures += f", the median of {len(pairs)} pairs"
+    ratios = [pair.ratio for pair in pairs]
+    if any(pair.clear for pair in pairs) and max(ratios) > _WIDE_RANGE * min(ratios):
+        figures += f" that range from {relative_speed(min(ratios))} to {relative_speed(max(ratios))}"
     joint = ", and" if run.device.claims_collectives is False else ""
     return f"{opening}{joint} {compared(middle, 'a tree in local memory')} at equal settings ({figures})"
 
