@@ -6,8 +6,10 @@ from clgauge import layout
 from clgauge.analysis import wording
 from clgauge.analysis.differences import best
 from clgauge.analysis.headlines import Headline, headlines
+from clgauge.analysis.residency import IN_CACHE
 from clgauge.analysis.runs import Run, newest_runs
 from clgauge.analysis.vendor import load_vendor_tables
+from clgauge.catalog import builtin_catalog
 from clgauge.cli.report import aggregate, render
 from clgauge.pipeline.overview import DeviceFigures, Figure, Overview
 from clgauge.pipeline.receipts import summary_fingerprint
@@ -35,27 +37,23 @@ def _planned_settings() -> Settings:
 
 def _figures(run: Run) -> DeviceFigures:
     chosen = headlines(run)
-    # A benchmark without a headline of its own, such as the user's, shows its best point.
-    covered = {headline.point.benchmark for headline in chosen}
-    for benchmark in run.benchmarks:
+    # The user's benchmarks have no headlines, so each shows its best point.
+    for benchmark in [name for name in run.benchmarks if name not in builtin_catalog() and not run.imported]:
         points = run.sound(benchmark)
-        if (
-            benchmark not in covered
-            and len({point.unit for point in points}) == 1
-            and (point := best(points))
-        ):
+        if len({point.unit for point in points}) == 1 and (point := best(points)):
             chosen.append(Headline(benchmark, f"{benchmark}, at best", point))
-    figures = [
-        Figure(
-            id=headline.id,
-            title=headline.title,
-            value=wording.rate(headline.point),
-            share=""
-            if (share := headline.point.fraction) is None
-            else f"{wording.percent(share)} of the ceiling",
-            flags=", ".join(sorted(headline.point.flags)),
-        )
-        for headline in chosen
-    ]
     heading = f"{run.device.name}, driver {run.device.driver}, label {run.label}"
-    return DeviceFigures(device_id=run.device.id, heading=heading, figures=figures)
+    return DeviceFigures(device_id=run.device.id, heading=heading, figures=list(map(_figure, chosen)))
+
+
+def _figure(headline: Headline) -> Figure:
+    point = headline.point
+    # The memory bus is no limit for a cache.
+    share = None if point.level == IN_CACHE else point.fraction
+    return Figure(
+        id=headline.id,
+        title=headline.title,
+        value=wording.rate(point),
+        share="" if share is None else f"{wording.percent(share)} of the ceiling",
+        flags=", ".join(sorted(point.flags)),
+    )

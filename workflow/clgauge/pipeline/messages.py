@@ -40,7 +40,7 @@ def close(plan: Plan, settings: Settings) -> bool:
     devices = {job.device.id: job.device for job in plan.jobs}
     if overview := Overview.read():
         shown = [entry for entry in overview.devices if entry.device_id in devices] or overview.devices
-        for entry in shown:
+        for entry in [entry for entry in shown if entry.figures]:
             _print_figures(entry, brief=len(shown) > _FULL_TABLES)
         _print_lines([f"Warning: {warning}" for warning in overview.warnings])
 
