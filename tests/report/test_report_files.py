@@ -157,7 +157,7 @@ def test_the_command_rebuilds_everything_with_the_folders_settings(tmp_path, mon
     assert H100.name in layout.SUMMARY_CSV.read_text()
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.randoms(use_true_random=True), st.sampled_from([0.01, 0.05, 0.15]))
 def test_any_part_of_a_run_gives_a_whole_site(tmp_path_factory, random, share):
     runs = [

@@ -46,10 +46,19 @@ class Contents:
 
     @cached_property
     def ranked(self) -> list[Entry]:
-        """Who gets the detail where not all can: slow twins, then one of each model, then the rest."""
-        return sorted(
-            self.own, key=lambda entry: (entry not in self._representatives, entry.run not in self.slow_twins)
-        )
+        """Who gets the detail where not all can: slow twins, then one of each model, commonest first."""
+        twins = Counter(entry.run.device.name for entry in self.own if not entry.run.imported)
+
+        def place(entry: Entry) -> tuple[bool, bool, bool, int]:
+            run = entry.run
+            return (
+                run.imported,
+                entry not in self._representatives,
+                run not in self.slow_twins,
+                -twins[run.device.name],
+            )
+
+        return sorted(self.own, key=place)
 
     @cached_property
     def plotted(self) -> set[Entry]:

@@ -1,7 +1,8 @@
 """The document that both renderers show. Every string in it is plain text, never markup."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal, TypeAlias
 
 
@@ -74,6 +75,12 @@ class Table:
     title: str = ""
     note: Text = ""
     anchors: Sequence[str] = ()  # one a row, or none
+
+    def without_empty_columns(self) -> "Table":
+        cells = zip(*self.rows, strict=True)
+        kept = [any(cell if isinstance(cell, str) else cell.text for cell in column) for column in cells]
+        rows = [list(compress(row, kept)) for row in self.rows]
+        return replace(self, columns=list(compress(self.columns, kept)), rows=rows)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def fleet_table(contents: Contents, entries: Sequence[Entry]) -> Table:
     share = Column("", "number", "of ceiling")
     return Table(
         [Column("Device", "prose"), *(each for column in columns.values() for each in (column, share))], rows
-    )
+    ).without_empty_columns()
 
 
 def _title(contents: Contents, entry: Entry) -> list[Span]:

@@ -96,7 +96,7 @@ def history_section(history: History, *, plots: bool) -> Section:
     old, new = history.runs[history.turn - 1], history.runs[history.turn]
     step = f"From driver {old.device.driver} to {new.device.driver}"
     if old.device.driver == new.device.driver:
-        step = f"The driver never changed. From the run {old.label} to {new.label}"
+        step = f"The driver never changed. From the label {old.label} to {new.label}"
     blocks: list[Block] = [Paragraph(f"{step}, point by point: {history.verdicts[history.turn]}.", "lead")]
     if plots and (curves := list(_curves(history))):
         blocks.append(Gallery([_plot(history, curves)]))

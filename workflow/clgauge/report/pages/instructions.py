@@ -46,9 +46,7 @@ def _in_full(entry: Entry, instructions: Sequence[Instruction], helpers: list[st
     numbers = ("Measured", "Ratio to fp32", "Per clock", "Vendor's table", "Of the table")
     columns = [Column("Type"), Column("Operation", "prose"), *(Column(name, "number") for name in numbers)]
     rows = [_instruction(entry, each, helpers) for each in instructions]
-    # A column that is empty throughout, as without a vendor's table, is dropped.
-    kept = [place for place in range(len(columns)) if any(row[place].text for row in rows)]
-    return Table([columns[place] for place in kept], [[row[place] for place in kept] for row in rows], title)
+    return Table(columns, rows, title).without_empty_columns()
 
 
 def _by_type(entry: Entry, instructions: Sequence[Instruction]) -> Table:

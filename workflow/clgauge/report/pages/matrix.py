@@ -1,6 +1,6 @@
 """The comparison matrix: headline figures of every device, absolute, per clock and against a baseline."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from clgauge.analysis.points import Point
 from clgauge.analysis.wording import listed, number
@@ -32,19 +32,20 @@ CellMaker = Callable[[Entry, str, Point], Cell | None]
 
 def comparison_page(contents: Contents) -> Page:
     entries = contents.entries
-    fastest: dict[str, float] = {}
+    speeds: dict[str, list[float]] = {}
     for entry in entries:
         for id, headline in entry.headlines.items():
-            fastest[id] = max(fastest.get(id, 0), headline.point.speed.value)
+            speeds.setdefault(id, []).append(headline.point.speed.value)
+    fastest = {id: max(rivals) for id, rivals in speeds.items() if len(rivals) > 1}
 
     def absolute(entry: Entry, id: str, point: Point) -> Cell:
-        return entry.cell(point, shade=point.speed.value / fastest[id] if len(entries) > 1 else 0)
+        return entry.cell(point, shade=point.speed.value / fastest[id] if id in fastest else 0)
 
     sections = [
         _section(
             "Absolute",
             "absolute",
-            "The darker a cell, the nearer it is to the best of its column.",
+            "The darker a cell, the nearer it is to the best of its column." if fastest else "As measured.",
             entries,
             absolute,
             lambda point: point.unit,
@@ -59,17 +60,22 @@ def comparison_page(contents: Contents) -> Page:
             lambda point: _PER_CLOCK_UNITS.get(point.unit, "results"),
         ),
     ]
-    if contents.baseline and len(entries) > 1:
+    if contents.baseline:
         about = (
             f"Speed as a multiple of that of {contents.baseline.name}. Above 1 is faster, for latencies too."
         )
         sections.append(
             _section(
-                "Against the baseline", "baseline", about, entries, _against(contents.baseline), lambda _: ""
+                "Against the baseline",
+                "baseline",
+                about,
+                entries,
+                _against(contents.baseline, fastest),
+                lambda _: "",
             )
         )
     blocks: list[Block] = [*version_note(entries, contents.benchmarks), *filter(None, sections)]
-    subtitle = "Headline figures, side by side." if fastest else "No device has a headline figure yet."
+    subtitle = "Headline figures, side by side." if speeds else "No device has a headline figure yet."
     return Page(COMPARISON, "Comparison", blocks, subtitle)
 
 
@@ -125,9 +131,9 @@ def _per_clock(entry: Entry, _id: str, point: Point) -> Cell | None:
     return Cell(entry.cite(point, number(point.per_clock)), point.per_clock) if point.per_clock else None
 
 
-def _against(baseline: Entry) -> CellMaker:
+def _against(baseline: Entry, contested: Container[str]) -> CellMaker:
     def make(entry: Entry, id: str, point: Point) -> Cell | None:
-        if id not in baseline.headlines:
+        if id not in baseline.headlines or id not in contested:
             return None
         base = baseline.headlines[id].point
         if point.tool == base.tool and point.version != base.version:

@@ -8,11 +8,11 @@ from clgauge.analysis.points import Point
 from clgauge.analysis.wording import counted, rate
 from clgauge.archive.rows import FAULTS, Status
 from clgauge.report.document import Block, Cell, Code, Column, Paragraph, Section, SiteOnly, Span, Table
-from clgauge.report.entry import Entry, settings_in_words, status_in_words
+from clgauge.report.entry import Entry, doubts, settings_in_words, status_in_words
 
 _MOST_MESSAGES = 3
 _MOST_MESSAGE_LINES = 40
-_MOST_CAUSES = 30
+_MOST_ROWS = 30
 _LONGEST_REASON = 300
 
 
@@ -35,6 +35,9 @@ def problems_section(entry: Entry) -> Section:
         blocks.append(
             Table([Column("Flag"), Column("Points", "number"), Column("Meaning", "prose")], rows, "Flags")
         )
+    doubted = [point for point in flagged if doubts(point)]
+    if 0 < len(doubted) <= _MOST_ROWS:
+        blocks.append(_each(entry, doubted, "Figures to read with care"))
     if missing or flagged:
         every = Section(
             "Each of these points", "each-problem", [_each(entry, missing + flagged)], folded=True
@@ -57,7 +60,7 @@ def _causes(entry: Entry, points: Sequence[Point]) -> Table:
     for point in points:
         causes.setdefault((point.benchmark, status_in_words(point), _brief(point.reason)), []).append(point)
     rows = []
-    for (benchmark, outcome, reason), group in list(causes.items())[:_MOST_CAUSES]:
+    for (benchmark, outcome, reason), group in list(causes.items())[:_MOST_ROWS]:
         others = f", and {len(group) - 1:,} more" if len(group) > 1 else ""
         example = Span(settings_in_words(group[0]) or "its one point", entry.cite(group[0]).link)
         shown = Span(outcome, style="strong") if group[0].status in FAULTS else outcome
@@ -67,7 +70,7 @@ def _causes(entry: Entry, points: Sequence[Point]) -> Table:
     return Table(columns, rows, "Points without a figure", note)
 
 
-def _each(entry: Entry, points: Sequence[Point]) -> Table:
+def _each(entry: Entry, points: Sequence[Point], title: str = "") -> Table:
     rows = [
         [
             Cell(point.benchmark),
@@ -78,7 +81,9 @@ def _each(entry: Entry, points: Sequence[Point]) -> Table:
         for point in points
     ]
     return Table(
-        [Column("Benchmark"), Column("Settings", "prose"), Column("Outcome"), Column("Why", "prose")], rows
+        [Column("Benchmark"), Column("Settings", "prose"), Column("Outcome"), Column("Why", "prose")],
+        rows,
+        title,
     )
 
 

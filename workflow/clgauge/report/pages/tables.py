@@ -32,7 +32,7 @@ def headline_table(entry: Entry) -> Table:
         if (point := headline.point)
     ]
     numbers = [Column(title, "number") for title in ("Measured", "95% interval", "Ceiling", "Share")]
-    return Table([Column("Figure", "prose"), *numbers], rows)
+    return Table([Column("Figure", "prose"), *numbers], rows).without_empty_columns()
 
 
 def _ceiling_and_share(point: Point) -> tuple[Cell, Cell]:

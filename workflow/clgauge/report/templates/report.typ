@@ -16,7 +16,7 @@
 #set page(paper: "a4", margin: (x: 20mm, top: 22mm, bottom: 24mm))
 #set heading(numbering: (..numbers) => if numbers.pos().len() <= 2 { numbering("1.1", ..numbers) })
 #show heading.where(level: 1): set text(size: 19pt)
-#show heading.where(level: 1): set block(above: 2em, below: 0.8em)
+#show heading.where(level: 1): set block(above: 2.4em, below: 0.8em)
 #show heading.where(level: 2): set text(size: 13pt)
 #show heading.where(level: 2): set block(above: 1.8em, below: 0.8em)
 #show heading.where(level: 3): set block(above: 1.4em, below: 0.8em)
@@ -77,25 +77,27 @@
 
 #let bars(it) = {
   caption[#it.title #text(fill: muted, weight: "regular", it.unit)]
-  set text(size: 8.5pt)
+  let is-long = it.bars.len() > 20
+  set text(size: if is-long { 7.5pt } else { 8.5pt })
   set par(leading: 0.35em)
   layout(room => grid(
-    columns: (calc.min(0.45 * room.width, calc.max(..it.bars.map(bar => measure(inline(bar.label)).width)) + 1pt), 1fr, auto),
+    columns: (calc.min((if is-long { 0.6 } else { 0.45 }) * room.width, calc.max(..it.bars.map(bar => measure(inline(bar.label)).width)) + 1pt), 1fr, auto),
     align: (left + horizon, horizon, right + horizon),
     column-gutter: 6pt,
-    row-gutter: 4.5pt,
+    row-gutter: if is-long { 3pt } else { 4.5pt },
     ..it.bars.map(bar => (inline(bar.label), track(bar), inline(bar.figure))).flatten(),
   ))
   note(it.note)
 }
 
 #let gallery(it) = for pair in it.figures.chunks(2) {
-  let is-long = pair.any(figure => figure.type == "Bars" and figure.bars.len() > 25)
-  block(above: 1.4em, below: 1.4em, breakable: is-long, grid(
+  let row = grid(
     columns: if it.figures.len() == 1 { (58%,) } else { (1fr, 1fr) },
     column-gutter: 8mm,
     ..pair.map(figure => if figure.type == "Plot" { plot(figure) } else { bars(figure) }),
-  ))
+  )
+  let has-many-bars = pair.any(figure => figure.type == "Bars" and figure.bars.len() > 20)
+  context block(above: 1.4em, below: 1.4em, breakable: has-many-bars and measure(row, width: 170mm).height > 200mm, row)
 }
 
 // Typst gives automatic columns their full width first, which could leave none for the others.
@@ -103,9 +105,9 @@
 
 #let length(part) = if type(part) == str { part.len() } else if type(part) == array { part.map(length).sum(default: 0) } else { length(part.text) }
 
-#let cell(it, column) = {
+#let cell(it, column, room) = {
   let (body, shade) = if type(it) == str { (it, 0) } else { (inline(it.text), it.shade) }
-  if column.kind == "text" and length(it) > 18 { body = at-most(72pt, body) }
+  if column.kind == "text" and length(it) > 18 { body = at-most(room, body) }
   table.cell(fill: if shade > 0 { rgb("#56b4e9").lighten(100% - shade * 45%) }, body)
 }
 
@@ -123,10 +125,10 @@
   table(
     columns: it.columns.map(column => if column.kind == "prose" { 1fr } else { auto }),
     align: (x, y) => (if it.columns.at(x).kind == "number" { right } else { left }) + if y == 0 { bottom } else { top },
-    inset: (x: 4pt, y: 3.8pt),
+    inset: (x: if it.columns.len() > 7 { 4pt } else { 7pt }, y: 3.8pt),
     stroke: (x, y) => (bottom: if y == 0 { 0.6pt + muted } else { 0.4pt + rule }),
     table.header(..it.columns.map(column => column-title(column, if it.columns.len() > 7 { 40pt } else { 56pt }))),
-    ..it.rows.map(row => row.zip(it.columns).map(pair => cell(..pair))).flatten(),
+    ..it.rows.map(row => row.zip(it.columns).map(pair => cell(..pair, if it.columns.len() > 4 { 72pt } else { 120pt }))).flatten(),
   )
   note(it.note)
 })
@@ -145,14 +147,14 @@
   )
 }
 
-#let show-blocks(blocks, path, level) = for it in blocks {
+#let show-blocks(blocks, path, level) = for (place, it) in blocks.enumerate() {
   if it.type == "Paragraph" {
     let body = if it.style == "question" { emph(inline(it.text)) } else { inline(it.text) }
-    if it.style == "note" { note(it.text) } else { block(sticky: it.style != "", par(body)) }
+    if it.style == "note" { block(above: 0.7em, sticky: place == 0, note(it.text)) } else { block(sticky: it.style != "", par(body)) }
   } else if it.type == "Code" {
     block(width: 100%, fill: wash, inset: 7pt, text(font: "DejaVu Sans Mono", size: 7.5pt, it.text))
   } else if it.type == "Warnings" {
-    block(width: 100%, fill: alert-wash, stroke: (left: 2pt + rgb("#e69f00")), inset: 8pt, {
+    block(width: 100%, sticky: true, fill: alert-wash, stroke: (left: 2pt + rgb("#e69f00")), inset: 8pt, {
       for item in it.items { block(spacing: 0.8em, text(size: 9.5pt, inline(item))) }
     })
   } else if it.type == "Definitions" {
@@ -180,12 +182,16 @@
 #v(4mm)
 #show outline.entry.where(level: 1): set block(above: 0.9em)
 #show outline.entry.where(level: 1): strong
-#set outline.entry(fill: none)
+#set outline.entry(fill: repeat(text(fill: muted, weight: "regular", "."), gap: 3pt))
 #context {
   let is-short = query(heading.where(level: 2)).len() <= 90
   set text(size: 9.5pt)
   heading(numbering: none, outlined: false)[Contents]
-  if is-short { columns(2, gutter: 12mm, outline(title: none, depth: 2)) } else { outline(title: none, depth: 1) }
+  let contents = outline(title: none, depth: if is-short { 2 } else { 1 })
+  layout(room => {
+    let height = measure(contents, width: (room.width - 12mm) / 2).height
+    if height < 120mm { contents } else { block(height: height / 2 + 8mm, columns(2, gutter: 12mm, contents)) }
+  })
 }
 
 #set page(footer: context text(size: 8.5pt, fill: muted, grid(
@@ -193,7 +199,6 @@
   [#masthead.title · Made with clgauge #report.version], counter(page).display(),
 )))
 #for chapter in report.pages {
-  if not chapter.path.starts-with("benchmarks/") { pagebreak(weak: true) }
   let level = if chapter.path.starts-with("benchmarks/") { 2 } else { 1 }
   [#heading(level: level, chapter.title)#label(chapter.path)]
   if chapter.subtitle not in ("", ()) { block(sticky: true, text(fill: muted, inline(chapter.subtitle))) }
