@@ -67,13 +67,19 @@ def test_launches_grow_to_their_length_and_not_far_past_it(cost_ns):
 @given(st.lists(st.permutations([1.0, 1.1, 1.3, 2.0]), min_size=1, max_size=3))
 def test_search_finds_the_best_of_independent_knobs(gains):
     candidates = {f"knob{index}": values for index, values in enumerate(gains)}
-    best, attempts = search(candidates, lambda knobs: np.prod(list(knobs.values())))
+    best, attempts = search(candidates, lambda knobs: np.prod(list(knobs.values())), 0.01)
     assert set(best.values()) == {2.0}
     assert len(attempts) == 1 + 3 * len(gains)
 
 
 def test_search_passes_over_a_first_guess_that_cannot_run():
-    assert search({"size": [512, 64]}, lambda knobs: None if knobs["size"] > 256 else 1.0)[0] == {"size": 64}
+    assert search({"size": [512, 64]}, lambda knobs: None if knobs["size"] > 256 else 1.0, 0.01)[0] == {
+        "size": 64
+    }
+
+
+def test_a_near_tie_keeps_the_first_guess():
+    assert search({"speed": [1.0, 1.005]}, lambda knobs: knobs["speed"], 0.01)[0] == {"speed": 1.0}
 
 
 @pytest.mark.parametrize("count", [6, 9, 30, 200])

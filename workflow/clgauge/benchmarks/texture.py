@@ -63,7 +63,7 @@ class Texture(Benchmark):
         )
 
     def family(self, point: Point, device: Device) -> Hashable:
-        return point.access, point.storage == "buffer"
+        return point.access, point.storage == "buffer", point.width
 
     def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
         return {"group_size": [16, 4] if device.is_cpu else group_sizes(device)}

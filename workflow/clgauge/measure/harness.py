@@ -114,7 +114,9 @@ class Harness:
         candidates, family = self._candidates(task), self._family(task)
         if family in self._winners and (len(candidates) == 0 or self._can_run(task, self._winners[family])):
             return self._winners[family]
-        knobs, attempts = tuning.search(candidates, lambda knobs: self._speed(task, knobs, effort))
+        knobs, attempts = tuning.search(
+            candidates, lambda knobs: self._speed(task, knobs, effort), margin=effort.tight_width
+        )
         if not attempts or any(attempt.speed for attempt in attempts):
             self._winners[family] = knobs
         unit = self._benchmark.unit_of(task.params)

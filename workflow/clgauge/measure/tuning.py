@@ -8,9 +8,6 @@ from clgauge.archive.rows import Value
 Knobs = dict[str, Value]
 Candidates = Mapping[str, Sequence[Value]]
 
-# A challenger must win by more than short samples can tell apart.
-_MARGIN = 1.002
-
 
 class Attempt(NamedTuple):
     knobs: Knobs
@@ -27,8 +24,13 @@ def neighbours(candidates: Candidates) -> list[Knobs]:
     return [guess, *(guess | {name: value} for name, values in candidates.items() for value in values[1:])]
 
 
-def search(candidates: Candidates, speed_of: Callable[[Knobs], float | None]) -> tuple[Knobs, list[Attempt]]:
-    """The best setting and every attempt. If none can run, that is the first guess, which will say why."""
+def search(
+    candidates: Candidates, speed_of: Callable[[Knobs], float | None], margin: float
+) -> tuple[Knobs, list[Attempt]]:
+    """The best setting and every attempt. If none can run, that is the first guess, which will say why.
+
+    A challenger must win by the margin, so that near ties end the same way in every run.
+    """
     guess = first_guess(candidates)
     if all(len(values) == 1 for values in candidates.values()):
         return guess, []
@@ -38,6 +40,6 @@ def search(candidates: Candidates, speed_of: Callable[[Knobs], float | None]) ->
         for value in values[1:]:
             knobs = best.knobs | {name: value}
             attempts.append(Attempt(knobs, speed_of(knobs)))
-            if (attempts[-1].speed or 0) > (best.speed or 0) * _MARGIN:
+            if (attempts[-1].speed or 0) > (best.speed or 0) * (1 + margin):
                 best = attempts[-1]
     return best.knobs, attempts
