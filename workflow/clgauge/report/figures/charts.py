@@ -46,10 +46,11 @@ def bars(title: str, items: Sequence[Labelled], note: str = "") -> Bars:
     points = [item.point for item in items]
     longest = max(min(point.high, 1.5 * point.value) for point in points)
     ceilings = [p.ceiling if p.ceiling and p.ceiling < 4 * longest else None for p in points]
-    width = max([longest, *filter(None, ceilings)])
     is_all_cached = all(point.level == IN_CACHE for point in points)
     if is_all_cached:
-        notes.append("All from a cache.")
+        notes.append("All from a cache, which the bus does not bound.")
+        ceilings = [None] * len(points)
+    width = max([longest, *filter(None, ceilings)])
     shapes = [
         Bar(
             item.label,

@@ -55,7 +55,9 @@ def kernel_roofline(entry: Entry, benchmark: str) -> Plot | None:
     note = (
         f"Roofs for {first.dtype}. Under the slope a kernel is bound by memory, under the flat by arithmetic."
     )
-    return Plot("Place on the roofline", _INTENSITY, Scale(first.unit, "log"), [*roofs, *marks], note=note)
+    return Plot(
+        "Place on the roofline", _INTENSITY, Scale(first.unit, "log"), [*roofs, *reversed(marks)], note=note
+    )
 
 
 def _name(place: Placement) -> str:
