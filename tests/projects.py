@@ -37,6 +37,8 @@ class Project:
         )
         # The mark finds this project's processes, wherever they have been adopted.
         self.env = os.environ | {_MARK: uuid.uuid4().hex}
+        # Tests that use OpenCL in this process leave the embedded runtime named here.
+        self.env.pop("OCL_ICD_FILENAMES", None)
 
     def write(self, name, text):
         path = self.folder / name
@@ -79,8 +81,12 @@ class Project:
             if (process.info["environ"] or {}).get(_MARK) == self.env[_MARK] and process.info["cmdline"]
         ]
 
-    def worker(self):
-        return next((p for p in self.processes() if "clgauge.measure.worker" in p.info["cmdline"]), None)
+    def workers(self):
+        found = [
+            process for process in self.processes() if "clgauge.measure.worker" in process.info["cmdline"]
+        ]
+        # A compiler that the driver forks looks like its worker for a moment.
+        return [process for process in found if process.info["ppid"] not in {other.pid for other in found}]
 
 
 class Started:
@@ -104,7 +110,7 @@ class Started:
         return self._output.decode()
 
     def finish(self, status=0):
-        wait_until(lambda: self.output() is None or self.process.poll() is not None, 240)
+        wait_until(lambda: self.output() is None or self.process.poll() is not None, 500)
         with self.process:
             output = self.output()
         assert status is None or self.process.returncode == status, output

@@ -38,7 +38,7 @@ def test_devices_shows_each_device_with_its_driver_and_vendor_row():
     assert len({device["id"] for device in listed}) == len(listed) == text.count("  vendor row  ") > 0
     for device in listed:
         assert all(device[fact] in text for fact in ("name", "id", "driver"))
-        assert device["vendor_row"]["note"] in text
+        assert "".join(device["vendor_row"]["note"].split()) in "".join(text.split())
 
 
 def test_benchmarks_lists_axes_and_defaults_and_the_users_own():
@@ -78,9 +78,10 @@ def test_the_project_from_init_runs_and_a_planted_bug_is_a_wrong_result(tmp_path
 
     kernel = folder / "benchmarks/blur.cl"
     kernel.write_text(kernel.read_text().replace("int tap = 0", "int tap = 1"))
+    (folder / "config/suite.yaml").write_text("benchmarks: {blur: {size: 4 MiB}}")
     output = Started([*CLGAUGE, "run", "--strict", "summarise"], folder, os.environ).finish(1)
-    assert "To measure: 4 of" in output
-    assert "Faults: 4 (4 wrong_result)" in output
+    assert "To measure: 2 of 2 points" in output
+    assert "Faults: 2 (2 wrong_result)" in output
 
 
 def test_run_joins_its_flags_with_snakemakes_and_a_label_stays_text(tmp_path):

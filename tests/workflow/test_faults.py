@@ -85,7 +85,7 @@ def test_repeated_faults_give_up_a_benchmark_and_then_the_device(tmp_path):
 def test_a_worker_killed_from_outside_is_no_fault_and_a_kernel_edited_meanwhile_is_not_measured(tmp_path):
     project = Project(tmp_path, steady={"addend": [1, 2, 3]}, faulty={"fault": ["none"]})
     run = project.start("--until", "measure")
-    os.kill(wait_until(project.worker).pid, signal.SIGKILL)
+    os.kill(wait_until(project.workers)[0].pid, signal.SIGKILL)
     with (tmp_path / "benchmarks/faulty.cl").open("a") as kernel:
         kernel.write("// edited\n")
 

@@ -19,7 +19,7 @@ def test_killing_snakemake_alone_ends_a_hung_worker_and_keeps_what_was_measured(
     run = project.start("--until", "measure", timeout="1h")
     # The first point is saved although the second never ends.
     wait_until(project.files)
-    assert project.worker()
+    assert project.workers()
 
     run.process.kill()
     run.finish(-signal.SIGKILL)

@@ -7,6 +7,7 @@ import time
 from types import SimpleNamespace
 
 import pandas as pd
+import psutil
 import pytest
 
 from projects import NO_REPORT, Project, wait_until
@@ -30,6 +31,13 @@ def project(first_run, tmp_path):
     project = Project(tmp_path, **GRIDS)
     shutil.copytree(first_run.project.archive, project.archive)
     return project
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def points(rows):
@@ -110,7 +118,7 @@ def test_an_edited_kernel_measures_its_benchmark_again_and_a_new_label_everythin
 
 def test_without_a_device_the_message_says_what_to_install_and_an_archive_still_gives_a_report(project):
     (project.folder / "no-drivers").mkdir()
-    project.env |= {"OCL_ICD_VENDORS": str(project.folder / "no-drivers"), "OCL_ICD_FILENAMES": ""}
+    project.env |= {"OCL_ICD_VENDORS": str(project.folder / "no-drivers")}
 
     assert "pocl-opencl-icd" in project.run()
     assert project.rows()[0]["driver"] in (project.folder / "reports/index.html").read_text()
@@ -134,16 +142,13 @@ def test_rounds_are_interleaved_and_two_pipelines_take_turns_under_any_cores(tmp
     one = Project(tmp_path / "one", steady={"addend": [1, 2, 3]}, faulty={"fault": ["none"]})
     other = Project(tmp_path / "other", steady={})
     runs = [one.start("--cores", "4", "--until", "measure", repeats=2)]
-    wait_until(one.worker)
+    wait_until(one.workers)
     runs.append(other.start("--cores", "4", "--until", "measure"))
 
     workers = set()
     while any(run.process.poll() is None for run in runs):
-        processes = one.processes() + other.processes()
-        now = [p for p in processes if "clgauge.measure.worker" in p.info["cmdline"]]
-        # A compiler that the driver forks looks like its worker for a moment.
-        now = [p for p in now if p.info["ppid"] not in {worker.pid for worker in now}]
-        assert sum(p.is_running() for p in now) <= 1
+        now = one.workers() + other.workers()
+        assert sum(map(is_alive, now)) <= 1
         workers.update(p.pid for p in now)
         time.sleep(0.1)
 
