@@ -11,10 +11,9 @@ os.environ.pop("PYOPENCL_BUILD_OPTIONS", None)
 
 # Unlike OCL_ICD_VENDORS, this variable leaves the system's drivers visible.
 _EMBEDDED_RUNTIME = Path(sys.prefix, "lib", "libintelocl.so")
-_listed = [name for name in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep) if name]
-if (
-    _EMBEDDED_RUNTIME.exists()
-    and str(_EMBEDDED_RUNTIME) not in _listed
-    and "OCL_ICD_VENDORS" not in os.environ
-):
-    os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join([*_listed, str(_EMBEDDED_RUNTIME)])
+_listed = [name for name in os.environ.pop("OCL_ICD_FILENAMES", "").split(os.pathsep) if name]
+if _EMBEDDED_RUNTIME.exists() and "OCL_ICD_VENDORS" not in os.environ:
+    _listed.append(str(_EMBEDDED_RUNTIME))
+# The loader aborts if the variable is set and empty.
+if _listed:
+    os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join(dict.fromkeys(_listed))
