@@ -27,7 +27,7 @@ kernel void stream(global const Streamed *a, global const Streamed *b, global St
         T x[CHAINS];                                                                            \
         _Pragma("unroll") for (int k = 0; k < CHAINS; k++)                                      \
             x[k] = seeds[k * SEEDS + get_global_id(0) % SEEDS];                                 \
-        for (uint trip = 0; trip < trips; trip++) {                                             \
+        _Pragma("unroll 1") for (uint trip = 0; trip < trips; trip++) {                         \
             _Pragma("unroll") for (int round = 0; round < rounds; round++) {                    \
                 _Pragma("unroll") for (int k = 0; k < CHAINS; k++)                              \
                     x[k] = STEP(x[k], x[(k + 1) % CHAINS]);                                     \

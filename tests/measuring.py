@@ -5,17 +5,29 @@ import json
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 from clgauge.archive.rows import Task
+from clgauge.benchmarks._devices import compute_capability
 from clgauge.catalog import builtin_catalog, load_catalog
 from clgauge.measure.harness import Harness
 from clgauge.opencl.discovery import discover
 from clgauge.resources import shipped
 from requirements import require
 
+_devices = cache(discover)
 
-@cache
+
 def _cpus():
-    return [device for device in discover() if device.is_cpu]
+    return [device for device in _devices() if device.is_cpu]
+
+
+def nvidia(capability):
+    """CI has no GPU, so these skip there too."""
+    for device in _devices():
+        if compute_capability(device) >= capability:
+            return device
+    pytest.skip(f"needs an NVIDIA GPU of compute capability {capability}")
 
 
 def cpu():

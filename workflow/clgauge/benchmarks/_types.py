@@ -1,4 +1,4 @@
-"""OpenCL's types, and what else several benchmarks ask of a device."""
+"""OpenCL's element types."""
 
 from typing import Any
 
@@ -40,20 +40,3 @@ def rate_unit(dtype: object) -> str:
 def unpromised(dtype: str, device: Device) -> str | None:
     """The type's name if the driver does not list it. It may work all the same, so it is tried."""
     return f"'{dtype}'" if dtype in _EXTENSIONS and _EXTENSIONS[dtype] not in device.extensions else None
-
-
-def compute_capability(device: Device) -> float:
-    """NVIDIA's number for the architecture, where its own driver offers inline PTX. Otherwise 0."""
-    architecture = device.architecture or ""
-    return float(architecture[2:]) if architecture.startswith("cc") else 0
-
-
-def resident_items(device: Device) -> int:
-    """Enough work-items to keep every unit busy."""
-    return (device.compute_units or 1) * (512 if device.is_cpu else 2048)
-
-
-def group_sizes(device: Device) -> list[int]:
-    return [
-        size for size in ((64, 16) if device.is_cpu else (256, 128, 64)) if size <= device.max_group_size
-    ] or [1]

@@ -3,6 +3,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from clgauge.archive.rows import Value
+from clgauge.benchmarks._devices import compute_capability, group_sizes, resident_items
 from clgauge.benchmarks._operations import (
     FLOAT_OPERATIONS,
     INTEGER_OPERATIONS,
@@ -10,18 +11,7 @@ from clgauge.benchmarks._operations import (
     Operation,
     operation,
 )
-from clgauge.benchmarks._types import (
-    FLOATS,
-    NUMPY_TYPES,
-    WIDTHS,
-    compute_capability,
-    group_sizes,
-    rate_unit,
-    resident_items,
-    size_of,
-    unpromised,
-    unsigned,
-)
+from clgauge.benchmarks._types import FLOATS, NUMPY_TYPES, WIDTHS, rate_unit, size_of, unpromised, unsigned
 from clgauge.interface import (
     TRIPS,
     Benchmark,

@@ -3,7 +3,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import group_sizes, resident_items
+from clgauge.benchmarks._devices import group_sizes, resident_items
 from clgauge.interface import (
     TRIPS,
     Benchmark,

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 
 from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import group_sizes, resident_items
+from clgauge.benchmarks._devices import group_sizes, resident_items
 from clgauge.interface import (
     SERIAL,
     TRIPS,

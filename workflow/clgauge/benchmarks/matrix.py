@@ -3,7 +3,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import NUMPY_TYPES, compute_capability, rate_unit, size_of
+from clgauge.benchmarks._devices import compute_capability
+from clgauge.benchmarks._types import NUMPY_TYPES, rate_unit, size_of
 from clgauge.interface import (
     TRIPS,
     Benchmark,

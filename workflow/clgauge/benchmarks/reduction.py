@@ -3,15 +3,8 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import (
-    FLOATS,
-    NUMPY_TYPES,
-    compute_capability,
-    group_sizes,
-    resident_items,
-    size_of,
-    unpromised,
-)
+from clgauge.benchmarks._devices import compute_capability, group_sizes, resident_items
+from clgauge.benchmarks._types import FLOATS, NUMPY_TYPES, size_of, unpromised
 from clgauge.interface import (
     Benchmark,
     Build,

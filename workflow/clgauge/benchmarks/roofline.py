@@ -3,7 +3,8 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import NUMPY_TYPES, group_sizes, size_of, unpromised
+from clgauge.benchmarks._devices import group_sizes
+from clgauge.benchmarks._types import NUMPY_TYPES, size_of, unpromised
 from clgauge.interface import (
     SERIAL,
     Benchmark,

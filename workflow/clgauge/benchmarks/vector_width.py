@@ -3,17 +3,8 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from clgauge.archive.rows import Value
-from clgauge.benchmarks._types import (
-    FLOATS,
-    NUMPY_TYPES,
-    WIDTHS,
-    group_sizes,
-    rate_unit,
-    resident_items,
-    size_of,
-    unpromised,
-    unsigned,
-)
+from clgauge.benchmarks._devices import group_sizes, resident_items
+from clgauge.benchmarks._types import FLOATS, NUMPY_TYPES, WIDTHS, rate_unit, size_of, unpromised, unsigned
 from clgauge.interface import (
     TRIPS,
     Benchmark,
@@ -78,7 +69,8 @@ class VectorWidth(Benchmark):
 def _body(point: Point, device: Device) -> tuple[int, int]:
     """Chains and rounds. A GPU's lanes are independent already, and many wide chains would spill."""
     if device.is_cpu:
-        return 8, 8
+        # Few CPUs have half arithmetic, and its emulation is slow to build.
+        return 8, 4 if point.dtype == "half" else 16
     chains = max(2, 8 // point.width)
     return chains, 256 // (chains * point.width)
 
