@@ -1,12 +1,16 @@
 // Reduces `length` values to one result for each work-group.
 #include "vector.h"
 
+// The operation's name cannot come as a macro's value: PoCL's `max` and `min` are macros themselves.
 #if defined(OP_ADD)
 #define COMBINE(a, b) ((a) + (b))
+#define BUILTIN(scope) scope##_reduce_add
 #elif defined(OP_MAX)
 #define COMBINE(a, b) max(a, b)
+#define BUILTIN(scope) scope##_reduce_max
 #else
 #define COMBINE(a, b) min(a, b)
+#define BUILTIN(scope) scope##_reduce_min
 #endif
 
 // Halves the active items until one is left. The group's size need not be a power of two.
@@ -52,7 +56,7 @@ SCALAR subgroup_reduce(SCALAR value)
 #define SUBGROUPS get_num_sub_groups()
 #define SUBGROUP_ID get_sub_group_id()
 #define LANE get_sub_group_local_id()
-#define subgroup_reduce PASTE(sub_group_reduce_, FUNCTION)
+#define subgroup_reduce BUILTIN(sub_group)
 #endif
 
 SCALAR by_subgroups(SCALAR value, SCALAR neutral, local SCALAR *partial)
@@ -106,7 +110,7 @@ kernel void reduce(global const SCALAR *values, global SCALAR *results, local SC
     SCALAR value = get_global_id(0) < length ? values[get_global_id(0)] : neutral;
 #endif
 #if defined(VARIANT_BUILTIN)
-    value = PASTE(work_group_reduce_, FUNCTION)(value);
+    value = BUILTIN(work_group)(value);
 #elif defined(VARIANT_SUBGROUP)
     value = by_subgroups(value, neutral, partial);
 #else

@@ -109,4 +109,7 @@ def test_old_pocl_returns_wrong_samples_from_half_images():
 def test_old_pocl_has_no_built_in_reduction():
     reduction = Bench("reduction", old_pocl())
     assert reduction.measure(variant="tree", length=1000).status == "ok"
-    assert reduction.measure(variant="builtin", length=1000).status == "unsupported"
+    row = reduction.measure(variant="builtin", length=1000)
+    assert row.status == "unsupported"
+    # Neither its refusal of OpenCL C 2.0 nor its macro `max` may stand in for the missing function.
+    assert "work_group_reduce_max" in row.reason

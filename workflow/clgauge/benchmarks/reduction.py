@@ -80,9 +80,7 @@ class Reduction(Benchmark):
         if point.variant == "subgroup" and not shuffle and not _claims_subgroups(device):
             optional = "sub-group functions"
         return Build(
-            self.macros(
-                point, scalar=point.dtype, width=_width(point, device), function=point.op, shuffle=shuffle
-            ),
+            self.macros(point, scalar=point.dtype, width=_width(point, device), shuffle=shuffle),
             # Every variant is built alike. Some drivers have collectives under one of these alone.
             standards=("CL2.0", "CL3.0", "CL1.2", "CL1.1"),
             optional=optional or unpromised(point.dtype, device),

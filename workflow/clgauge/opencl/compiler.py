@@ -1,6 +1,7 @@
 """Builds one benchmark's programs for one device, each once."""
 
 import os
+import re
 import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,17 +60,25 @@ class Compiler:
 
     def _compile(self, build: Build) -> Program:
         macros = [f"-D{name}={value}" for name, value in sorted(build.macros.items())]
-        failures = []
+        failures = {}
         for standard in build.standards:
             try:
                 program = self._link(
                     cl.Program(self._context, self._source), [f"-cl-std={standard}", *macros]
                 )
             except BuildFailed as failure:
-                failures.append(failure)
+                failures[standard] = failure
                 continue
             return self._reload(program, build) if build.from_binary or build.ptx_target else program
-        raise failures[0]
+        # A refusal of the standard itself says nothing about the kernel.
+        raise failures[next(filter(self._accepts, build.standards), build.standards[0])]
+
+    def _accepts(self, standard: str) -> bool:
+        try:
+            cl.Program(self._context, "kernel void empty(void) {}").build([f"-cl-std={standard}"])
+        except cl.Error:
+            return False
+        return True
 
     def _reload(self, program: Program, build: Build) -> Program:
         binary = program.built.binaries[0]
@@ -100,5 +109,6 @@ def _compiler_message(error: str) -> str:
 
 
 def _first_error(log: str) -> str:
-    lines = log.splitlines()
+    # A heading such as PoCL's "Error(s) while linking:" has its cause on the next line.
+    lines = re.sub(r":\s*\n", ": ", log).splitlines()
     return next((line for line in lines if "error" in line.lower()), lines[0]).strip()
