@@ -95,7 +95,7 @@ class Arithmetic(Benchmark):
             "form": ["ptx" if ptx else "plain"],
             "chains": chains if peak else chains[:1],
             "rounds": [4 if slow else min(rounds, _operation(point).most_rounds)],
-            "group_size": group_sizes(device),
+            "group_size": _group_sizes(point, device),
             "waves": [1] if device.is_cpu else [4, 1, 16],
         }
 
@@ -147,6 +147,12 @@ def _operation(point: Point) -> Operation:
     found = operation(point.op, point.dtype)
     assert found, "restrict() lets no other point through"
     return found
+
+
+def _group_sizes(point: Point, device: Device) -> list[int]:
+    # Under PoCL 7.1 a trip of a larger group has an overhead that can outlast the body.
+    alone = [1] if device.is_cpu and point.width > 1 else []
+    return alone + group_sizes(device)
 
 
 def _needs_ptx(point: Point, device: Device) -> bool:

@@ -29,8 +29,8 @@ class Unsupported(Exception):
 class Build:
     macros: Mapping[str, Value] = field(default_factory=dict)
     _: KW_ONLY
-    # Tried in turn. Drivers' defaults differ, so one is always passed.
-    standards: tuple[str, ...] = ("CL1.2", "CL1.1")
+    # Tried in turn. Drivers' defaults differ, so one is always passed. PoCL 7.1 has images only under 3.0.
+    standards: tuple[str, ...] = ("CL1.2", "CL3.0", "CL1.1")
     # An optional feature that the driver does not promise: a failed build then means `unsupported`.
     optional: str | None = None
     # Load the program again from its binary, and run that.
