@@ -204,6 +204,13 @@ def test_a_card_slower_than_its_twins_is_pointed_out(speeds):
     assert "15% slower" in twin.finding.answer and "throttled" in twin.finding.answer
 
 
+@pytest.mark.parametrize(("architecture", "accused"), [("zen5", 1), ("zen2", 0)])
+def test_cpus_of_one_name_are_twins_only_within_a_generation(architecture, accused):
+    fast, slow = replace(CPU, architecture="zen5"), replace(CPU, id="other", architecture=architecture)
+    runs = newest_runs(summary_of([fp32(400, device=fast), fp32(100, device=slow)]), TABLES)
+    assert len(slow_twins(runs)) == accused
+
+
 def test_twins_within_noise_are_left_alone():
     assert fleet([1, 0.98, 1.01]) == []
     assert fleet([1, 0.85], spread=0.1) == []

@@ -43,9 +43,9 @@ def slow_twins(runs: Sequence[Run]) -> list[SlowTwin]:
     for run in runs:
         if not run.imported:
             device = run.device
-            models.setdefault((device.name, device.board, device.platform, device.compute_units), []).append(
-                run
-            )
+            # A hypervisor gives CPUs of several generations one name.
+            model = (device.name, device.board, device.architecture, device.platform, device.compute_units)
+            models.setdefault(model, []).append(run)
     return [twin for model in models.values() if len(model) > 1 for twin in _slow_among(model)]
 
 
