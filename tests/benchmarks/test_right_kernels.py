@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from clgauge.benchmarks._operations import FLOAT_OPERATIONS, INTEGER_OPERATIONS
-from clgauge.statistics import MIN_SAMPLES
+from clgauge.measure.sampling import MIN_SAMPLES
 from measuring import Bench, details, old_pocl
 
 bench = cache(Bench)

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-# The fewest samples whose range covers the median with 95% confidence.
-MIN_SAMPLES = 6
 # A point whose interval is wider than this share of its value is flagged as noisy.
 NOISY_WIDTH = 0.10
 # Submitting a launch and waking the host take time that no event shows.

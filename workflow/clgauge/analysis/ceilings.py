@@ -9,12 +9,12 @@ from clgauge.analysis.vendor import Ceiling, Limits, Rate
 from clgauge.analysis.vendor.figures import Figure, cite, spelt
 from clgauge.analysis.vendor.records import FASTER_ISSUE, NATIVE_FUNCTIONS
 
-__all__ = ["Ceiling", "ceiling_for", "operations_per_result"]
+__all__ = ["FLOAT_TYPES", "Ceiling", "ceiling_for", "operations_per_result"]
 
 Params = Mapping[str, Any]
 
 _OPERATIONS_PER_RESULT = {"fma": 2, "mad": 2, "mad24": 2, "matrix": 2, "dot4": 8}
-_FLOAT_TYPES = ("half", "float", "double")
+FLOAT_TYPES = ("half", "float", "double")
 # An operation with no row of its own takes at least one instruction of this kind.
 _NEEDS = {"mad": "mul", "rotate": "shift", "bitselect": "bitwise"} | dict.fromkeys(NATIVE_FUNCTIONS, "native")
 _CHANNEL_BITS = {"float": 32, "half": 16, "unorm8": 8}
@@ -34,7 +34,7 @@ def ceiling_for(limits: Limits, benchmark: str, params: Params) -> Ceiling | Non
 @lru_cache(maxsize=4096)
 def _operation(limits: Limits, op: str, dtype: str) -> Ceiling | None:
     rate = _bounding_rate(limits, op, dtype)
-    unit = "GFLOP/s" if dtype in _FLOAT_TYPES else "GOP/s"
+    unit = "GFLOP/s" if dtype in FLOAT_TYPES else "GOP/s"
     return _per_clock(limits, rate, "results", unit, operations_per_result(op))
 
 

@@ -48,6 +48,11 @@ class Residency:
         return IN_DRAM if size >= self.dram_from else UNKNOWN
 
 
+def share_of_ceiling(point: Point) -> float | None:
+    """The bus does not bound what came from a cache."""
+    return None if point.level == IN_CACHE else point.fraction
+
+
 def working_set(point: Point) -> int | None:
     """The bytes of global memory that a point passes over, where they are known."""
     params = point.params

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from clgauge.analysis.ceilings import ceiling_for
+from clgauge.analysis.ceilings import FLOAT_TYPES, ceiling_for
 from clgauge.analysis.differences import best, drift
 from clgauge.analysis.headlines import headline_point
 from clgauge.analysis.points import Point
@@ -11,7 +11,6 @@ from clgauge.analysis.runs import Run
 from clgauge.units import lower_is_better, unit_scale
 
 MEMORY, ARITHMETIC = "memory", "arithmetic"
-_FLOATS = ("half", "float", "double")
 # Only below this many operations a byte is the sweep surely bound by memory, and only above it by arithmetic.
 _LOW_INTENSITY, _HIGH_INTENSITY = 1, 64
 
@@ -56,7 +55,7 @@ class Placement:
 
     @property
     def unit(self) -> str:
-        return "GFLOP/s" if self.dtype in _FLOATS else "GOP/s"
+        return "GFLOP/s" if self.dtype in FLOAT_TYPES else "GOP/s"
 
 
 def measured_roofs(run: Run, dtype: str = "float") -> Roofs | None:
@@ -74,7 +73,7 @@ def measured_roofs(run: Run, dtype: str = "float") -> Roofs | None:
 
 
 def vendor_roofs(run: Run, dtype: str = "float") -> Roofs | None:
-    params = {"op": "fma" if dtype in _FLOATS else "mad", "dtype": dtype.removeprefix("u")}
+    params = {"op": "fma" if dtype in FLOAT_TYPES else "mad", "dtype": dtype.removeprefix("u")}
     peak = ceiling_for(run.limits, "arithmetic", params)
     return Roofs(run.limits.memory.value, peak.value) if peak and run.limits.memory else None
 

@@ -67,10 +67,14 @@ def all_runs(summary: pd.DataFrame, tables: VendorTables) -> list[Run]:
 
 
 def newest_runs(summary: pd.DataFrame, tables: VendorTables) -> list[Run]:
-    """One run for each device: measured before imported, GPUs before CPUs, then by name."""
+    """One run for each device."""
     last_rows = summary[[*RUN_COLUMNS, "time"]].sort_values(["time", *RUN_COLUMNS])
     newest = pd.MultiIndex.from_frame(last_rows.drop_duplicates("device_id", keep="last")[RUN_COLUMNS])
-    runs = all_runs(summary[pd.MultiIndex.from_frame(summary[RUN_COLUMNS]).isin(newest)], tables)
+    return by_device(all_runs(summary[pd.MultiIndex.from_frame(summary[RUN_COLUMNS]).isin(newest)], tables))
+
+
+def by_device(runs: Iterable[Run]) -> list[Run]:
+    """Measured before imported, GPUs before CPUs, then by name."""
     return sorted(runs, key=lambda run: (run.imported, run.device.is_cpu, run.device.name, run.device.id))
 
 

@@ -8,7 +8,7 @@ from clgauge.analysis.points import Point
 from clgauge.sizes import format_size
 
 NO_CLEAR_DIFFERENCE = "no clear difference"
-_SIZE_AXES = ("working_set", "size")
+SIZE_AXES = ("working_set", "size")
 # Their values say what they are without the axis's name.
 _PLAIN_AXES = (
     *("variant", "kernel", "instruction", "space", "contention", "direction", "memory", "measure", "pattern"),
@@ -56,7 +56,7 @@ def _setting(axis: str, value: object) -> str:
     if isinstance(value, bool):
         return name if value else f"not {name}"
     if isinstance(value, int):
-        return f"{name} {format_size(value)}" if axis in _SIZE_AXES else f"{name} {value:,}"
+        return f"{name} {format_size(value)}" if axis in SIZE_AXES else f"{name} {value:,}"
     return f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
 
 

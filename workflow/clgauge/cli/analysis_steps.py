@@ -6,7 +6,7 @@ from clgauge import layout
 from clgauge.analysis import wording
 from clgauge.analysis.differences import best
 from clgauge.analysis.headlines import Headline, headlines
-from clgauge.analysis.residency import IN_CACHE
+from clgauge.analysis.residency import share_of_ceiling
 from clgauge.analysis.runs import Run, newest_runs
 from clgauge.analysis.vendor import load_vendor_tables
 from clgauge.catalog import builtin_catalog
@@ -48,8 +48,7 @@ def _figures(run: Run) -> DeviceFigures:
 
 def _figure(headline: Headline) -> Figure:
     point = headline.point
-    # The memory bus is no limit for a cache.
-    share = None if point.level == IN_CACHE else point.fraction
+    share = share_of_ceiling(point)
     return Figure(
         id=headline.id,
         title=headline.title,

@@ -9,7 +9,7 @@ from clgauge.opencl.runner import Runner, Sample
 from clgauge.statistics import median_interval, trusted_times
 
 # From nine samples on, the interval of the median leaves out the slowest and the fastest.
-_MIN_SAMPLES = 9
+MIN_SAMPLES = 9
 _MAX_SAMPLES = 200
 # Small steps keep a launch clear of watchdogs, even when its first timings mislead.
 _MAX_GROWTH = 16
@@ -55,7 +55,7 @@ def keep_busy(runner: Runner, scale: int, until: float) -> None:
 
 def take_samples(runner: Runner, scale: int, effort: Effort) -> list[Sample]:
     started = time.perf_counter()
-    samples = [runner.time(scale) for _ in range(_MIN_SAMPLES)]
+    samples = [runner.time(scale) for _ in range(MIN_SAMPLES)]
     while len(samples) < _MAX_SAMPLES and time.perf_counter() - started < effort.sampling_s:
         if median_interval(times_of(samples)).relative_width <= effort.tight_width:
             break

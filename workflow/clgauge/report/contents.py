@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from clgauge.analysis.fleet import SlowTwin, slow_twins
-from clgauge.analysis.runs import Run, all_runs, newest_runs
+from clgauge.analysis.runs import Run, all_runs, by_device, newest_runs
 from clgauge.analysis.summary import summarise
 from clgauge.analysis.vendor import VendorTables
 from clgauge.device import Device
@@ -85,10 +85,7 @@ def choose_contents(summary: pd.DataFrame, tables: VendorTables, options: Report
     histories: dict[str, list[Run]] = {}
     for run in all_runs(summary, tables):
         histories.setdefault(run.device.id, []).append(run)
-    newest = sorted(
-        (runs[-1] for runs in histories.values()),
-        key=lambda run: (run.imported, run.device.is_cpu, run.device.name, run.device.id),
-    )
+    newest = by_device(runs[-1] for runs in histories.values())
     own = [
         Entry(run, name, slug(run.device.name, run.device.id), histories[run.device.id][:-1])
         for run, name in _named(newest)

@@ -10,7 +10,6 @@ from clgauge.analysis import flags
 from clgauge.analysis.findings import Finding, findings
 from clgauge.analysis.headlines import Headline, headlines
 from clgauge.analysis.points import Point
-from clgauge.analysis.residency import IN_CACHE
 from clgauge.analysis.runs import Run
 from clgauge.analysis.wording import describe, number, rate
 from clgauge.report.document import Cell, Span
@@ -91,11 +90,6 @@ def doubts(point: Point) -> list[Span]:
         Span(flag.replace("_", " "), style="alert", hint=flags.FLAG_MEANINGS.get(flag, ""))
         for flag in sorted(point.flags - _QUIET_FLAGS)
     ]
-
-
-def share_of_ceiling(point: Point) -> float | None:
-    """The bus does not bound what came from a cache."""
-    return None if point.level == IN_CACHE else point.fraction
 
 
 def interval(point: Point) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from clgauge.analysis.points import Point
 from clgauge.analysis.residency import IN_CACHE
-from clgauge.analysis.wording import describe, figure
+from clgauge.analysis.wording import SIZE_AXES, describe, figure
 from clgauge.report.document import Bar, Bars, Curve, Pen, Scale, Span, Text
 from clgauge.report.entry import Entry, doubts
 from clgauge.report.figures.views import is_number, settings
@@ -24,7 +24,6 @@ PENS = [
 CEILING_PEN = Pen("#5b6675", line="dashed")
 _MOST_BARS = 48
 _LOG_FROM_RATIO = 30
-_SIZE_AXES = ("working_set", "size")
 # Characters that fit under a plot, if each value is to have a tick of its own.
 _ROOM_FOR_STEPS = 50
 _AXIS_TITLES = {"intensity": "Operations per byte"}
@@ -102,11 +101,11 @@ def along(points: Sequence[Point], x: str) -> list[Point]:
 def x_scale(axis: str, curves: Sequence[Curve]) -> Scale:
     title = _AXIS_TITLES.get(axis, axis.replace("_", " ").capitalize())
     xs = [x for each in curves for x in each.x]
-    if axis not in _SIZE_AXES and sum(len(f"{x:,}") + 1 for x in set(xs)) <= _ROOM_FOR_STEPS:
+    if axis not in SIZE_AXES and sum(len(f"{x:,}") + 1 for x in set(xs)) <= _ROOM_FOR_STEPS:
         return Scale(title, "steps")
     if min(xs) <= 0 or max(xs) < 4 * min(xs):
         return Scale(title, "plain")
-    return Scale(title, "bytes" if axis in _SIZE_AXES else "binary")
+    return Scale(title, "bytes" if axis in SIZE_AXES else "binary")
 
 
 def y_scale(points: Sequence[Point], curves: Sequence[Curve]) -> Scale:

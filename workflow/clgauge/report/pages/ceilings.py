@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from clgauge.analysis.ceilings import ceiling_for
 from clgauge.analysis.points import Point
+from clgauge.analysis.residency import share_of_ceiling
 from clgauge.analysis.wording import figure, listed
 from clgauge.report.document import Block, Definitions, Paragraph, Section, SiteOnly, Span, Text
-from clgauge.report.entry import Entry, settings_in_words, share_of_ceiling
+from clgauge.report.entry import Entry, settings_in_words
 from clgauge.report.naming import METHOD
 
 

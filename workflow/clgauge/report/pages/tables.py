@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from clgauge.analysis.claims import driver_claims
 from clgauge.analysis.points import Point
+from clgauge.analysis.residency import share_of_ceiling
 from clgauge.analysis.widths import width_choices
 from clgauge.analysis.wording import figure, number, percent
 from clgauge.report.document import (
@@ -16,7 +17,7 @@ from clgauge.report.document import (
     Span,
     Table,
 )
-from clgauge.report.entry import Entry, interval, share_of_ceiling
+from clgauge.report.entry import Entry, interval
 from clgauge.sizes import format_size
 
 
