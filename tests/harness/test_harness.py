@@ -116,5 +116,6 @@ def test_building_ahead_fills_the_drivers_cache_and_leaves_a_failure_to_its_poin
     monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     bench.harness.build_ahead(tasks)
-    assert len(list((tmp_path / "cache").rglob("program.bc"))) == 11
+    # The eleven that build, and the empty kernel that shows the failure to be the program's own.
+    assert len(list((tmp_path / "cache").rglob("program.bc"))) == 11 + 1
     assert [bench.harness.measure(task).status for task in tasks[:3]] == ["ok", "build_failed", "ok"]

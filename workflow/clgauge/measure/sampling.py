@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from clgauge.device import Device
 from clgauge.opencl.runner import Runner, Sample
-from clgauge.statistics import median_interval, trusted_times
+from clgauge.statistics import NOISY_WIDTH, median_interval, trusted_times
 
 # From nine samples on, the interval of the median leaves out the slowest and the fastest.
 MIN_SAMPLES = 9
 _MAX_SAMPLES = 200
+# One stall of the host can use up a point's time. This many samples outvote it.
+_SAMPLES_IF_NOISY = 3 * MIN_SAMPLES
 # Small steps keep a launch clear of watchdogs, even when its first timings mislead.
 _MAX_GROWTH = 16
 
@@ -20,12 +22,13 @@ class Effort(NamedTuple):
     warm_up_s: float
     sampling_s: float
     tight_width: float
+    noisy_sampling_s: float = 0
 
 
 def effort_for(device: Device, peak: bool) -> Effort:
     """A CPU shares its cores with the system, and needs longer samples than a GPU."""
     if device.is_cpu:
-        return Effort(0.020, 0.10, 0.60, 0.01) if peak else Effort(0.004, 0.02, 0.10, 0.03)
+        return Effort(0.020, 0.10, 0.60, 0.01, 1.5) if peak else Effort(0.004, 0.02, 0.10, 0.03, 0.6)
     return Effort(0.015, 0.10, 0.40, 0.002) if peak else Effort(0.002, 0.01, 0.06, 0.01)
 
 
@@ -56,8 +59,11 @@ def keep_busy(runner: Runner, scale: int, until: float) -> None:
 def take_samples(runner: Runner, scale: int, effort: Effort) -> list[Sample]:
     started = time.perf_counter()
     samples = [runner.time(scale) for _ in range(MIN_SAMPLES)]
-    while len(samples) < _MAX_SAMPLES and time.perf_counter() - started < effort.sampling_s:
-        if median_interval(times_of(samples)).relative_width <= effort.tight_width:
+    while len(samples) < _MAX_SAMPLES:
+        width = median_interval(times_of(samples)).relative_width
+        in_doubt = width > NOISY_WIDTH and len(samples) < _SAMPLES_IF_NOISY
+        allowed_s = max(effort.sampling_s, effort.noisy_sampling_s if in_doubt else 0)
+        if width <= effort.tight_width or time.perf_counter() - started >= allowed_s:
             break
         samples += [runner.time(scale) for _ in range(3)]
     return samples
