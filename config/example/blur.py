@@ -9,12 +9,12 @@ class Blur(Benchmark):
     """A nine-point moving average, one output a work-item or four."""
 
     unit = "GB/s"
-    axes = {"variant": Choice("direct", "vector"), "size": Size("4 MiB", "256 MiB", minimum=16)}
+    axes = {"variant": Choice("direct", "vector"), "size": Size("4 MiB", "256 MiB", minimum=48)}
     knobs = {"group_size": GroupSize()}
 
     def trial(self, point, device):
-        length = point.size // 16 * 4
-        signal = Random("signal", np.float32, length + TAPS - 1)
+        signal = Random("signal", np.float32, point.size // 16 * 4)
+        length = signal.size - (TAPS - 1)
         blurred = Output("blurred", np.float32, length)
         items = length // 4 if point.variant == "vector" else length
 
