@@ -154,6 +154,29 @@ def test_a_sweep_of_group_sizes_gives_the_gain_over_the_driver():
     assert "The best work-group size, 256, is 30% faster than the driver's choice" in finding_of(rows).answer
 
 
+@pytest.mark.parametrize(
+    ("size", "by_driver", "is_named"), [(64, 300, True), ("driver", 200, True), (64, 200, False)]
+)
+def test_a_gain_over_the_driver_elsewhere_is_named_if_the_winner_has_none(size, by_driver, is_named):
+    def tuned(n, size, by_driver):
+        details = {"driver_group": [by_driver] * 3}
+        return row("mine", {"n": n}, 300, knobs={"group_size": size}, details=details)
+
+    answer = finding_of([tuned(GIB, size, by_driver), tuned(MIB, 512, 100)]).answer
+    assert ("(n 1,048,576) a size of 512 is 3.0 times as fast as the driver's" in answer) == is_named
+
+
+@pytest.mark.parametrize(
+    ("device", "spread", "is_clear"), [(CPU, 0.01, True), (CPU, 0.08, False), (H100, 0.08, True)]
+)
+def test_a_noisy_point_on_a_cpu_needs_a_wider_gap(device, spread, is_clear):
+    rates = {"fast": 150, "slow": 100}
+    rows = [
+        row("mine", {"variant": name}, rate, device=device, spread=spread) for name, rate in rates.items()
+    ]
+    assert ("50% faster than slow" in finding_of(rows).answer) == is_clear
+
+
 def test_the_sweep_alone_gives_roofs_but_not_from_one_end():
     sweep = [made for made in full_run() if made.benchmark == "roofline"]
     roofs = measured_roofs(run_of(sweep))

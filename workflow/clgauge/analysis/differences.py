@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from clgauge.analysis.flags import LAUNCH_BOUND
+from clgauge.analysis.flags import LAUNCH_BOUND, NOISY
 from clgauge.analysis.points import Point, parsed
 from clgauge.archive.rows import canonical
 from clgauge.device import Device
@@ -12,6 +12,8 @@ from clgauge.device import Device
 # A point's interval covers a fraction of a second. These floors stand for the drift between two points.
 _GPU_FLOOR = 0.02
 _HOST_FLOOR = 0.15
+# Scattered samples on a host mean that it was shared, and then the median is off by more than they show.
+_SHARED_HOST_FLOOR = 0.5
 HOST_BENCHMARKS = ("launch", "transfer")
 
 
@@ -46,7 +48,10 @@ class Gain:
 def gain(device: Device, point: Point, base: Point) -> Gain:
     new, old = point.speed, base.speed
     gap = max(new.low / old.high, old.low / new.high)
-    return Gain(point, base, new.value / old.value, gap > 1 + drift(device, point, base))
+    floor = drift(device, point, base)
+    if floor == _HOST_FLOOR and any(NOISY in each.flags and each.rounds == 1 for each in (point, base)):
+        floor = _SHARED_HOST_FLOOR
+    return Gain(point, base, new.value / old.value, gap > 1 + floor)
 
 
 def best(points: Iterable[Point]) -> Point | None:

@@ -104,8 +104,8 @@ def _rereading(run: Run, evidence: Evidence, read: Point | None) -> str:
     evidence.cite("reread", point)
     items = f" with {point.params['items']:,} work-items" if "items" in point.params else ""
     text = f"Re-reading {format_size(size_of(point))}{items} shows {rate(point)}"
-    if read:
-        inflation = gain(run.device, point, read)
+    inflation = gain(run.device, point, read) if read else None
+    if inflation:
         evidence.cite_gain("reread_inflation", inflation)
         if inflation.faster:
             text += f", {times(inflation.ratio)} the DRAM rate"
@@ -117,7 +117,8 @@ def _rereading(run: Run, evidence: Evidence, read: Point | None) -> str:
         return f"{text}: that {_not_from_the_bus(point)}"
     if point.level == IN_CACHE:
         return f"{text}, and is marked as cache"
-    return f"{text}, so it inflates nothing" if read and point.level == IN_DRAM else text
+    harmless = inflation and not inflation.faster and point.level == IN_DRAM
+    return f"{text}, so it inflates nothing" if harmless else text
 
 
 def _beyond_the_bus(run: Run, evidence: Evidence) -> str:

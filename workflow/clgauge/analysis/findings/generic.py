@@ -40,7 +40,7 @@ def answer(run: Run, evidence: Evidence, benchmark: str) -> list[str]:
     evidence.figures["best_params"] = dict(winner.params)
     return [
         sentence(_speed(run, winner, variants, evidence)),
-        sentence(_work_group(run, winner, points, evidence)),
+        sentence(_work_group(run, winner, points, evidence), _gain_elsewhere(run, winner, points, evidence)),
         sentence(_roofline(winner, place, evidence)),
     ]
 
@@ -81,7 +81,7 @@ def _work_group(run: Run, winner: Point, points: Sequence[Point], evidence: Evid
     size = winner.knobs.get("group_size")
     if size is None:
         return ""
-    swept = [point for point in points if point.params == winner.params and "group_size" in point.pinned]
+    swept = _group_sweep(winner, points)
     searched = "group_size" not in winner.pinned or len(swept) > 1
     over_driver = _gain_over_driver(run, winner, swept)
     evidence.figures["group_size"] = size
@@ -97,8 +97,28 @@ def _work_group(run: Run, winner: Point, points: Sequence[Point], evidence: Evid
     return f"The {kind} work-group size, {shape}, {compared(over_driver, choice)}"
 
 
+def _gain_elsewhere(run: Run, winner: Point, points: Sequence[Point], evidence: Evidence) -> str:
+    """A driver may choose well for one problem and badly for the next, which the winner alone would hide."""
+    own = _gain_over_driver(run, winner, _group_sweep(winner, points))
+    others = (_gain_over_driver(run, point, []) for point in points if point is not winner)
+    clear = [each for each in others if each and each.faster]
+    if not clear or (own and own.faster):
+        return ""
+    top = max(clear, key=lambda each: each.ratio)
+    evidence.figures["gain_over_driver_elsewhere"] = top.ratio
+    evidence.figures["gain_over_driver_elsewhere_params"] = dict(top.point.params)
+    size, choice = top.point.knobs["group_size"], f"the driver's ({figure(top.base.value, top.base.unit)})"
+    return f"at another point ({describe(top.point.params)}) a size of {size} {compared(top, choice)}"
+
+
+def _group_sweep(winner: Point, points: Sequence[Point]) -> list[Point]:
+    return [point for point in points if point.params == winner.params and "group_size" in point.pinned]
+
+
 def _gain_over_driver(run: Run, winner: Point, swept: Sequence[Point]) -> Gain | None:
     """The harness records the driver's choice beside a tuned size. A sweep of sizes holds it as a point."""
+    if winner.knobs.get("group_size") == "driver":
+        return None
     if recorded := winner.details.get("driver_group"):
         value, low, high = recorded
         return gain(run.device, winner, replace(winner, value=value, low=low, high=high))
