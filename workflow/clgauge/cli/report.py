@@ -1,5 +1,6 @@
 """The command `report`, and its two halves, which the workflow's rules call too."""
 
+import gc
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from clgauge.analysis.vendor import VendorTables
+
+# A large archive is millions of objects that live to the end. By default the collector walks them many times.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def report() -> None:
@@ -45,6 +49,7 @@ def aggregate(settings: Settings) -> tuple["pd.DataFrame", "VendorTables", list[
     from clgauge.analysis.summary import summarise
     from clgauge.analysis.vendor import load_vendor_tables
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     tables = load_vendor_tables(settings.vendor_folder, settings.hardware)
     warnings: list[str] = []
     summary = summarise(layout.ARCHIVE, tables, warnings.append)
@@ -58,6 +63,7 @@ def render(
 ) -> None:
     from clgauge.report.build import ReportOptions, publish
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     options = ReportOptions(
         title=settings.title,
         author=settings.author,

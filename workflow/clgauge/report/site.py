@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Executor, Future
-from functools import partial
+from functools import lru_cache
 from pathlib import Path
 
 import jinja2
@@ -34,7 +34,7 @@ class Site:
         """Plots are drawn by the workers, if there are any, while the pages are made."""
         self._folder = folder
         self._workers = workers
-        self._drawings: dict[str, Future[None] | None] = {}
+        self._drawings: dict[str, tuple[Plot, Future[None] | None]] = {}
         environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(TEMPLATES),
             autoescape=True,
@@ -62,15 +62,19 @@ class Site:
         self._folder.write(page.path, self._template.render(page=page, root=root, contents=contents))
 
     def finish(self) -> None:
-        for drawing in filter(None, self._drawings.values()):
-            drawing.result()
+        # The workers draw from the front of the queue, and this process from its end.
+        for name, (plot, queued) in reversed(self._drawings.items()):
+            if queued and not queued.cancel():
+                queued.result()
+            else:
+                save(plot, self._folder.claim(name))
         self._folder.remove_stale_files()
 
     def _add_figure(self, plot: Plot) -> str:
         name = file_name(plot)
         if name not in self._drawings:
-            job = partial(save, plot, self._folder.claim(name))
-            self._drawings[name] = self._workers.submit(job) if self._workers else job()
+            queued = self._workers.submit(save, plot, self._folder.claim(name)) if self._workers else None
+            self._drawings[name] = plot, queued
         return name
 
 
@@ -83,7 +87,7 @@ def _sections(blocks: Iterable[object]) -> list[Section]:
 
 # A fleet's tables hold millions of cells, for which a template's macros are too slow.
 def _table_body(table: Table, root: str) -> str:
-    openings = [f'<tr id="{escape(anchor)}">' for anchor in table.anchors] or ["<tr>"] * len(table.rows)
+    openings = [f'<tr id="{_escaped(anchor)}">' for anchor in table.anchors] or ["<tr>"] * len(table.rows)
     rows = (
         "".join([_cell(cell, column, root) for cell, column in zip(row, table.columns, strict=True)])
         for row in table.rows
@@ -94,7 +98,7 @@ def _table_body(table: Table, root: str) -> str:
 def _cell(cell: str | Cell, column: Column, root: str) -> str:
     attributes = "" if column.kind == "text" else f' class="{column.kind}"'
     if isinstance(cell, str):
-        return f"<td{attributes}>{escape(cell)}</td>"
+        return f"<td{attributes}>{_escaped(cell)}</td>"
     if cell.order is not None:
         attributes += f' data-order="{cell.order:.9g}"'
     if cell.shade:
@@ -103,14 +107,22 @@ def _cell(cell: str | Cell, column: Column, root: str) -> str:
 
 
 def _inline(text: Text, root: str) -> str:
+    if isinstance(text, str):
+        return _escaped(text)
     return "".join([_span(span, root) for span in spans(text)])
 
 
 def _span(span: Span, root: str) -> str:
-    attributes = f' href="{root}{escape(span.link)}"' if span.link else ""
+    attributes = f' href="{root}{_escaped(span.link)}"' if span.link else ""
     if span.style:
         attributes += f' class="{span.style}"'
     if span.hint:
-        attributes += f' title="{escape(span.hint)}"'
+        attributes += f' title="{_escaped(span.hint)}"'
     element = "a" if span.link else "span"
-    return f"<{element}{attributes}>{escape(span.text)}</{element}>" if attributes else str(escape(span.text))
+    return f"<{element}{attributes}>{_escaped(span.text)}</{element}>" if attributes else _escaped(span.text)
+
+
+@lru_cache(maxsize=16384)
+def _escaped(text: str) -> str:
+    """Most texts recur in every row, or on every device's page."""
+    return str(escape(text))

@@ -14,8 +14,9 @@ _DEVICES_A_WORKER = 5
 
 @contextmanager
 def drawing_workers(devices: int) -> Iterator[Executor | None]:
-    count = min(os.cpu_count() or 1, devices // _DEVICES_A_WORKER)
-    if count < 2:
+    # One core is left to the pages, which take as long as the plots.
+    count = min((os.cpu_count() or 1) - 1, devices // _DEVICES_A_WORKER - 1)
+    if count < 1:
         yield None
         return
     workers = ProcessPoolExecutor(count, get_context("spawn"), _follow_parent)
