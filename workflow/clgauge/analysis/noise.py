@@ -11,7 +11,7 @@ from clgauge.device import Device
 
 @dataclass(frozen=True)
 class Noise:
-    """Both limits are the faster figure over the slower, less one. docs/comparing.md has the data."""
+    """Both limits are the faster figure over the slower, less one. docs/results.md has the data."""
 
     kind: str
     negligible: float  # a smaller change is no change
