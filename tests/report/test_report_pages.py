@@ -68,7 +68,7 @@ def test_a_number_leads_to_its_interval_settings_driver_and_hash(site):
     value, low, high = (float(number.replace(",", "")) for number in (tile.text, *cells[3].split(" to ")))
     assert low < value < high
     assert cells[1:3] == ["fma, float, width 2", f"{tile.text} GFLOP/s"]
-    assert cells[5:7] == [H100.driver, "0" * 16]
+    assert cells[6:8] == [H100.driver, "0" * 16]
 
 
 def test_instructions_stand_beside_the_vendors_table(device):

@@ -17,9 +17,9 @@ _COLUMNS = [
     Column("Figure", "number"),
     Column("95% interval", "number"),
     Column("Of ceiling", "number"),
+    Column("Notes", "prose"),
     Column("Driver"),
     Column("Source hash"),
-    Column("Notes", "prose"),
 ]
 
 
@@ -68,9 +68,9 @@ def _row(point: Point) -> list[str | Cell]:
         point.benchmark,
         settings,
         *figures,
+        " · ".join(filter(None, notes)),
         point.driver,
         point.source_hash,
-        " · ".join(filter(None, notes)),
     ]
 
 
