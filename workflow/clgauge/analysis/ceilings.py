@@ -9,7 +9,7 @@ from clgauge.analysis.vendor import Ceiling, Limits, Rate
 from clgauge.analysis.vendor.figures import Figure, cite, spelt
 from clgauge.analysis.vendor.records import FASTER_ISSUE, NATIVE_FUNCTIONS
 
-__all__ = ["FLOAT_TYPES", "Ceiling", "ceiling_for", "operations_per_result"]
+__all__ = ["FLOAT_TYPES", "Ceiling", "arithmetic_unit", "ceiling_for", "operations_per_result"]
 
 Params = Mapping[str, Any]
 
@@ -25,6 +25,10 @@ def operations_per_result(op: str) -> int:
     return _OPERATIONS_PER_RESULT.get(op, 1)
 
 
+def arithmetic_unit(dtype: str) -> str:
+    return "GFLOP/s" if dtype in FLOAT_TYPES else "GOP/s"
+
+
 def ceiling_for(limits: Limits, benchmark: str, params: Params) -> Ceiling | None:
     """In the point's own unit."""
     bound = _BOUNDS.get(benchmark)
@@ -34,8 +38,7 @@ def ceiling_for(limits: Limits, benchmark: str, params: Params) -> Ceiling | Non
 @lru_cache(maxsize=4096)
 def _operation(limits: Limits, op: str, dtype: str) -> Ceiling | None:
     rate = _bounding_rate(limits, op, dtype)
-    unit = "GFLOP/s" if dtype in FLOAT_TYPES else "GOP/s"
-    return _per_clock(limits, rate, "results", unit, operations_per_result(op))
+    return _per_clock(limits, rate, "results", arithmetic_unit(dtype), operations_per_result(op))
 
 
 def _bounding_rate(limits: Limits, op: str, dtype: str) -> Rate | None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from clgauge.analysis.ceilings import FLOAT_TYPES, ceiling_for
+from clgauge.analysis.ceilings import FLOAT_TYPES, arithmetic_unit, ceiling_for
 from clgauge.analysis.differences import best, drift
 from clgauge.analysis.headlines import headline_point
 from clgauge.analysis.points import Point
@@ -55,7 +55,7 @@ class Placement:
 
     @property
     def unit(self) -> str:
-        return "GFLOP/s" if self.dtype in FLOAT_TYPES else "GOP/s"
+        return arithmetic_unit(self.dtype)
 
 
 def measured_roofs(run: Run, dtype: str = "float") -> Roofs | None:

@@ -38,9 +38,14 @@ def answer(run: Run, evidence: Evidence, benchmark: str) -> list[str]:
     place = next((place for place in placements(run, benchmark) if place.point is winner), None)
     evidence.cite("best", winner)
     evidence.figures["best_params"] = dict(winner.params)
+    swept = [point for point in points if point.params == winner.params and "group_size" in point.pinned]
+    over_driver = _gain_over_driver(run, winner, swept)
     return [
         sentence(_speed(run, winner, variants, evidence)),
-        sentence(_work_group(run, winner, points, evidence), _gain_elsewhere(run, winner, points, evidence)),
+        sentence(
+            _work_group(winner, swept, over_driver, evidence),
+            "" if over_driver and over_driver.faster else _gain_elsewhere(run, winner, points, evidence),
+        ),
         sentence(_roofline(winner, place, evidence)),
     ]
 
@@ -77,13 +82,11 @@ def _speed(run: Run, winner: Point, variants: Sequence[Point], evidence: Evidenc
     return f"{text}; it {listed([compared(lead, rival) for rival, lead in named])}" if named else text
 
 
-def _work_group(run: Run, winner: Point, points: Sequence[Point], evidence: Evidence) -> str:
+def _work_group(winner: Point, swept: Sequence[Point], over_driver: Gain | None, evidence: Evidence) -> str:
     size = winner.knobs.get("group_size")
     if size is None:
         return ""
-    swept = _group_sweep(winner, points)
     searched = "group_size" not in winner.pinned or len(swept) > 1
-    over_driver = _gain_over_driver(run, winner, swept)
     evidence.figures["group_size"] = size
     if size == "driver":
         return "No work-group size beats the driver's own choice" if searched else ""
@@ -99,20 +102,15 @@ def _work_group(run: Run, winner: Point, points: Sequence[Point], evidence: Evid
 
 def _gain_elsewhere(run: Run, winner: Point, points: Sequence[Point], evidence: Evidence) -> str:
     """A driver may choose well for one problem and badly for the next, which the winner alone would hide."""
-    own = _gain_over_driver(run, winner, _group_sweep(winner, points))
     others = (_gain_over_driver(run, point, []) for point in points if point is not winner)
     clear = [each for each in others if each and each.faster]
-    if not clear or (own and own.faster):
+    if not clear:
         return ""
     top = max(clear, key=lambda each: each.ratio)
     evidence.figures["gain_over_driver_elsewhere"] = top.ratio
     evidence.figures["gain_over_driver_elsewhere_params"] = dict(top.point.params)
     size, choice = top.point.knobs["group_size"], f"the driver's ({figure(top.base.value, top.base.unit)})"
     return f"at another point ({describe(top.point.params)}) a size of {size} {compared(top, choice)}"
-
-
-def _group_sweep(winner: Point, points: Sequence[Point]) -> list[Point]:
-    return [point for point in points if point.params == winner.params and "group_size" in point.pinned]
 
 
 def _gain_over_driver(run: Run, winner: Point, swept: Sequence[Point]) -> Gain | None:
