@@ -128,7 +128,7 @@ def _graduate(axis: Axis, scale: Scale, values: Sequence[float]) -> tuple[float,
     axis.set_minor_locator(FixedLocator([]))
     axis.set_label_text(_printable(scale.title))
     if scale.kind == "steps":
-        labels = [_number(value) for value in sorted(set(values))]
+        labels = _numbers(sorted(set(values)))
         axis.set_ticks(range(len(labels)), labels)
         return -0.25, len(labels) - 0.75
     low, high = min(values), max(values)
@@ -143,7 +143,7 @@ def _graduate(axis: Axis, scale: Scale, values: Sequence[float]) -> tuple[float,
         low, high = low / margin, high * margin
         ticks = _decades(low, high) if scale.kind == "log" else _octaves(values)
     ticks = [tick for tick in ticks if low <= tick <= high]
-    axis.set_ticks(ticks, [format_size(tick) if scale.kind == "bytes" else _number(tick) for tick in ticks])
+    axis.set_ticks(ticks, list(map(format_size, ticks)) if scale.kind == "bytes" else _numbers(ticks))
     return low, high
 
 
@@ -167,15 +167,18 @@ def _octaves(values: Sequence[float]) -> list[float]:
     return [2.0**exponent for exponent in exponents if exponent % step == 0]
 
 
-def _number(value: float) -> str:
-    if value < 1e6:
-        return f"{value:,.6g}"
-    for prefix, binary, decimal in ("G", GIB, 1e9), ("M", MIB, 1e6):
-        if value % binary == 0:
-            return f"{value / binary:g} {prefix}i"
-        if value >= decimal:
-            break
-    return f"{value / decimal:.3g} {prefix}"
+def _numbers(ticks: Sequence[float]) -> list[str]:
+    """One axis has one kind of prefix: binary only where that is exact for all."""
+    binary = all(tick % MIB == 0 for tick in ticks if tick >= 1e6)
+
+    def label(tick: float) -> str:
+        if tick < 1e6:
+            return f"{tick:,.6g}"
+        if binary:
+            return f"{tick / GIB:g} Gi" if tick % GIB == 0 else f"{tick / MIB:g} Mi"
+        return f"{tick / 1e9:.3g} G" if tick >= 1e9 else f"{tick / 1e6:.3g} M"
+
+    return list(map(label, ticks))
 
 
 def _printable(text: str) -> str:
