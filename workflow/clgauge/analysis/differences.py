@@ -49,6 +49,7 @@ def gain(device: Device, point: Point, base: Point) -> Gain:
     new, old = point.speed, base.speed
     gap = max(new.low / old.high, old.low / new.high)
     floor = drift(device, point, base)
+    # Not part of `drift`, where so wide a floor would let a cache's speed pass for DRAM's.
     if floor == _HOST_FLOOR and any(NOISY in each.flags and each.rounds == 1 for each in (point, base)):
         floor = _SHARED_HOST_FLOOR
     return Gain(point, base, new.value / old.value, gap > 1 + floor)

@@ -7,7 +7,7 @@ from clgauge.analysis import wording
 from clgauge.analysis.differences import best
 from clgauge.analysis.headlines import Headline, headlines
 from clgauge.analysis.residency import share_of_ceiling
-from clgauge.analysis.runs import Run, newest_runs
+from clgauge.analysis.runs import Run
 from clgauge.analysis.vendor import load_vendor_tables
 from clgauge.catalog import builtin_catalog
 from clgauge.cli.report import aggregate, render
@@ -20,9 +20,8 @@ from clgauge.plan.settings import Settings
 def summarise() -> None:
     settings = _planned_settings()
     made_from = summary_fingerprint(settings)
-    summary, tables, warnings = aggregate(settings)
-    devices = [_figures(run) for run in newest_runs(summary, tables)]
-    Overview(made_from=made_from, devices=devices, warnings=list(warnings)).write()
+    _, _, newest, warnings = aggregate(settings)
+    Overview(made_from=made_from, devices=list(map(_figures, newest)), warnings=warnings).write()
 
 
 def report() -> None:

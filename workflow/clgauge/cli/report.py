@@ -12,6 +12,7 @@ from clgauge.terminal import say, show
 if TYPE_CHECKING:
     import pandas as pd
 
+    from clgauge.analysis.runs import Run
     from clgauge.analysis.vendor import VendorTables
 
 # A large archive is millions of objects that live to the end. By default the collector walks them many times.
@@ -35,14 +36,14 @@ def report() -> None:
             f"{layout.ARCHIVE} holds no measurements. Go to the project's folder, "
             "or add some with `clgauge run`, `clgauge import` or `clgauge merge`."
         )
-    summary, tables, warnings = aggregate(settings)
+    summary, tables, _, warnings = aggregate(settings)
     for warning in warnings:
         say(f"Warning: {warning}")
     render(settings, summary, tables, warnings)
     show(*map(str, settings.report_files))
 
 
-def aggregate(settings: Settings) -> tuple["pd.DataFrame", "VendorTables", list[str]]:
+def aggregate(settings: Settings) -> tuple["pd.DataFrame", "VendorTables", list["Run"], list[str]]:
     """Write the summary and the findings. The warnings name the files that were left out."""
     from clgauge.analysis.export import write_findings, write_summary
     from clgauge.analysis.runs import newest_runs
@@ -54,8 +55,9 @@ def aggregate(settings: Settings) -> tuple["pd.DataFrame", "VendorTables", list[
     warnings: list[str] = []
     summary = summarise(layout.ARCHIVE, tables, warnings.append)
     write_summary(summary, layout.SUMMARY_PARQUET, layout.SUMMARY_CSV)
-    write_findings(newest_runs(summary, tables), layout.FINDINGS)
-    return summary, tables, warnings
+    newest = newest_runs(summary, tables)
+    write_findings(newest, layout.FINDINGS)
+    return summary, tables, newest, warnings
 
 
 def render(
