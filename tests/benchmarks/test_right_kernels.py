@@ -4,8 +4,10 @@ from functools import cache
 
 import pytest
 
+from clgauge import Device, Point
 from clgauge.benchmarks._operations import FLOAT_OPERATIONS, INTEGER_OPERATIONS
 from clgauge.measure.sampling import MIN_SAMPLES
+from clgauge.sizes import MIB
 from measuring import Bench, details, old_pocl
 
 bench = cache(Bench)
@@ -26,6 +28,7 @@ POINTS = {
         *({"pattern": pattern, "working_set": "1 MiB"} for pattern in ("single", "strided", "random")),
         {"pattern": "reread", "working_set": "1 MiB", "items": 100},
         {"op": "copy", "working_set": "24 MiB", "bypass_cache": True, "unroll": 4},
+        *({"op": op, "working_set": "25 MB", "small_shares": True, "unroll": 4} for op in ("read", "triad")),
     ],
     "texture": [
         {},
@@ -73,6 +76,21 @@ def test_point_passes_its_checks(name, point):
     assert row.work > 0
     assert len(row.host_ns) >= MIN_SAMPLES
     assert "-cl-std=" in row.build_options
+
+
+@pytest.mark.parametrize("cores", [1, 6, 16, 192])
+@pytest.mark.parametrize("size", [64 * MIB, 100_000_000, 1024 * MIB])
+def test_small_shares_cover_the_working_set_once_a_launch(cores, size):
+    """A group that passed over its small share again would time the cache."""
+    device = Device(id="", name="", type="cpu", compute_units=cores)
+    point = Point(op="read", pattern="linear", working_set=size, unroll=8, group_size=1, small_shares=True)
+    trial = bench("bandwidth").benchmark.trial(point, device)
+    *_, tiles, steps, passes, _ = trial.launch.args
+    assert (passes, trial.launch.items_per_trip) == (1, False)
+    assert trial.launch.items >= 8 * cores
+    assert trial.launch.items * steps == tiles
+    assert 0.98 * size <= trial.work <= size
+    assert trial.lighter.items == trial.launch.items // 2
 
 
 def test_a_helper_operation_is_declared():

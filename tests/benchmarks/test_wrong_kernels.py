@@ -26,6 +26,7 @@ FAULTS = {
     "constant writes": ("bandwidth", "(uint)at * (WIDTH", "0 * (WIDTH", SMALL | {"op": "write"}),
     "a copy of one element": ("bandwidth", "a + at, b[at]);", "a + at, b[0]);", SMALL | {"op": "copy"}),
     "triad without c": ("bandwidth", "3.0f * c[at]", "3.0f * b[at]", SMALL | {"op": "triad"}),
+    "one share for all": ("bandwidth", "get_group_id(0) * steps +", "", SMALL | {"small_shares": True}),
     "one pass for twenty": ("bandwidth", "pass < passes", "pass < 1", {"pattern": "reread", "items": 64}),
     "a narrow random range": ("bandwidth", ")), count)]", ")), 64u)]", {"pattern": "random"}),
     "nearest for linear": ("texture", "FILTERING CLK_FILTER_LINEAR", "FILTERING CLK_FILTER_NEAREST", {}),

@@ -31,6 +31,7 @@ ARRAYS = {"read": 1, "write": 1, "copy": 2, "triad": 3}
 SCATTERED = ("single", "strided", "random")
 REREAD_PASSES = 20
 LOADS, STRIDE = 64, 16
+SMALL_SHARE_TILES = 64
 # The checked launch of a read is replayed on the host, which must not take gigabytes.
 CHECKED_WORDS = 1 << 19
 # No GPU's last cache is as small as the first of these. The second is near the size of most.
@@ -51,6 +52,7 @@ class Bandwidth(Benchmark):
     knobs = {
         "unroll": Choice(4, 1, 2, 8),
         "bypass_cache": Choice(False, True),
+        "small_shares": Choice(False, True),
         "group_size": GroupSize(256),
     }
 
@@ -65,12 +67,14 @@ class Bandwidth(Benchmark):
         return bool(point.pattern == "linear" and point.working_set >= GIB)
 
     def family(self, point: Point, device: Device) -> Hashable:
-        return point.op, point.pattern, point.working_set > TINY, point.working_set >= LARGE
+        # Many cores' private caches together still hold much of a set that is only just large.
+        beyond_cores = device.is_cpu and point.working_set >= 4 * LARGE
+        return point.op, point.pattern, point.working_set > TINY, point.working_set >= LARGE, beyond_cores
 
     def candidates(self, point: Point, device: Device) -> Mapping[str, Sequence[Value]]:
         if point.pattern != "linear":
             groups = [1] if device.is_cpu and point.pattern == "reread" else group_sizes(device)[:1]
-            return {"unroll": [1], "bypass_cache": [False], "group_size": groups}
+            return {"unroll": [1], "bypass_cache": [False], "small_shares": [False], "group_size": groups}
         reading = point.op == "read"
         groups = [1] if device.is_cpu else group_sizes(device)
         groups = [size for size in groups if _fits(point, device, size)] or [min(groups)]
@@ -80,6 +84,8 @@ class Bandwidth(Benchmark):
         return {
             "unroll": [unroll for unroll in unrolls if _fits(point, device, groups[0] * unroll)] or [1],
             "bypass_cache": [False, True] if device.is_cpu and large and not reading else [False],
+            # With one share a core, all wait for the slowest. Only private caches repay that.
+            "small_shares": [True, False] if device.is_cpu and large else [False],
             "group_size": groups,
         }
 
@@ -135,6 +141,9 @@ def _stream(point: Point, device: Device) -> Trial:
     groups = -(-point.items // group) if reread else min(device.compute_units or 1, tiles)
     if not tiles or tiles < groups:
         raise Unsupported("The working set is too small to give every work-item an element.")
+    small_shares = point.small_shares and device.is_cpu and not reread
+    if small_shares:
+        groups *= max(1, tiles // (groups * SMALL_SHARE_TILES))
     if own_share:
         steps = tiles // groups
         tiles = steps * groups
@@ -147,12 +156,22 @@ def _stream(point: Point, device: Device) -> Trial:
         args = [*arrays, np.uint32(tiles), np.uint32(steps), passes, ZERO]
         return Launch("stream", args, items, group, items_per_trip=not own_share)
 
-    passes = np.uint32(REREAD_PASSES) if reread else TRIPS if own_share else ZERO
+    passes: Argument = np.uint32(REREAD_PASSES) if reread else TRIPS if own_share else ZERO
+    if small_shares:
+        passes = np.uint32(1)  # a second pass would come from the cache, so the launch is repeated
+
+    def lighter(arrays: list[Argument]) -> Launch | None:
+        if reread and items < 4 * resident_items(device):
+            return launch(arrays, np.uint32(REREAD_PASSES // 2))
+        if reread or (small_shares and groups >= 8 * (device.compute_units or 1)):
+            return launch(arrays, passes, items=items // 2)
+        return None
+
     work = 4 * groups * steps * tile_words * ARRAYS[point.op] * (REREAD_PASSES if reread else 1)
     notes: dict[str, object] = {"items": items}
     if point.op != "read":
         arrays, expect = _written(point.op, words)
-        return Trial(launch(arrays, passes), work=work, expect=expect, notes=notes)
+        return Trial(launch(arrays, passes), work=work, expect=expect, lighter=lighter(arrays), notes=notes)
 
     a = Random("a", np.uint32, words)
     # A share of gigabytes is checked in pieces, by more groups with fewer steps.
@@ -165,17 +184,12 @@ def _stream(point: Point, device: Device) -> Trial:
         elements = (u * tiles + tile if own_share else tile * unroll + u) * group + np.arange(group)
         return _sums(a, elements, width) * np.uint32(REREAD_PASSES if reread else 1)
 
-    lighter = None
-    if reread and items >= 4 * resident_items(device):
-        lighter = launch([a, sums, ZERO], passes, items=items // 2)
-    elif reread:
-        lighter = launch([a, sums, ZERO], np.uint32(REREAD_PASSES // 2))
     return Trial(
         launch([a, sums, ZERO], passes),
         work=work,
         expect=Expect(sums, answer, sample=max(4, min(1024, CHECKED_WORDS // (piece * tile_words)))),
         checked=launch([a, sums, np.uint32(1)], passes, piece, sums.size * group),
-        lighter=lighter,
+        lighter=lighter([a, sums, ZERO]),
         notes=notes,
     )
 
