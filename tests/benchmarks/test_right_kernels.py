@@ -93,6 +93,14 @@ def test_small_shares_cover_the_working_set_once_a_launch(cores, size):
     assert trial.lighter.items == trial.launch.items // 2
 
 
+@pytest.mark.parametrize(("length", "halved"), [(1000, False), (16 * 256, False), (1_000_000, True)])
+def test_a_reduction_is_halved_only_if_its_groups_outnumber_the_cores(length, halved):
+    """Otherwise half takes as long as the whole, and a right kernel would pass for a folded one."""
+    device = Device(id="", name="", type="cpu", compute_units=16)
+    point = Point(variant="tree", op="max", dtype="float", group_size=256, length=length)
+    assert (bench("reduction").benchmark.trial(point, device).lighter is not None) == halved
+
+
 def test_a_helper_operation_is_declared():
     assert "not counted" in details(bench("arithmetic").measure(op="clz", dtype="int", width=4))["counting"]
 

@@ -108,10 +108,9 @@ class Reduction(Benchmark):
             reduced: Array = REDUCERS[point.op].reduce(padded, axis=1, dtype=scalar)
             return reduced
 
-        # Half of a launch that does not fill the device takes as long as the whole.
-        fills_device = results.size * group >= 8 * (
-            device.compute_units or 1 if device.is_cpu else resident_items(device)
-        )
+        # Half of a launch that does not fill the device takes as long as the whole. A core runs one group.
+        groups_at_once = (device.compute_units or 1) if device.is_cpu else resident_items(device) / group
+        fills_device = results.size >= 8 * groups_at_once
         return Trial(
             launch(point.length),
             work=values.nbytes,
