@@ -22,7 +22,7 @@ benchmarks:
                     768 KiB, 1 MiB, 1.5 MiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB,
                     48 MiB, 64 MiB, 96 MiB, 128 MiB, 192 MiB, 256 MiB, 512 MiB, 1 GiB]
     - {op: [write, copy, triad], working_set: [16 KiB, 1 MiB, 16 MiB]}
-    - {op: [write, copy, triad], working_set: [512 MiB], device_type: [cpu]}
+    - {op: [write, copy, triad], working_set: [1 GiB], device_type: [cpu]}
     - {op: [read], pattern: [single], working_set: [16 KiB]}
     - {op: [read], pattern: [strided, random], working_set: [16 KiB, 1 MiB, 16 MiB, 1 GiB]}
     - {op: [read], pattern: [strided, random], working_set: [128 KiB, 4 MiB, 64 MiB, 256 MiB], device_type: *fast}

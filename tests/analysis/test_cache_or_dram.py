@@ -75,11 +75,29 @@ def test_an_even_slope_has_no_plateaus(exponent):
     assert cache_levels(run_of(curve(lambda size: 1e4 / size**exponent))) == []
 
 
-@pytest.mark.parametrize("factor", [0.4, 2])
-def test_one_disturbed_point_neither_makes_nor_moves_a_cache(factor):
+@pytest.mark.parametrize(("factor", "level"), [(0.4, "dram"), (2, "")])
+def test_one_disturbed_point_neither_makes_nor_moves_a_cache(factor, level):
     run = run_of(curve(lambda size: three_caches(size) * (factor if size in (6 * MIB, 128 * MIB) else 1)))
     assert [level.last_size for level in cache_levels(run)] == [64 * KIB, 2 * MIB, 24 * MIB]
-    assert run.of("bandwidth", working_set=96 * MIB)[0].level == "dram"
+    # A size that beat DRAM even once is not known to be DRAM, and neither is a smaller one.
+    levels = [run.of("bandwidth", working_set=size * MIB)[0].level for size in (96, 128, 192)]
+    assert levels == [level, level, "dram"]
+
+
+@pytest.mark.parametrize(
+    ("op", "size", "bypass", "level"),
+    [
+        ("copy", 512, False, "dram"),
+        ("copy", 512, True, ""),
+        ("triad", 512, True, ""),
+        ("write", 512, True, "dram"),
+        ("copy", 1024, True, "dram"),
+    ],
+)
+def test_stores_that_bypass_the_cache_leave_it_to_the_source(op, size, bypass, level):
+    reads = curve(lambda size: 200 if size <= 384 * MIB else 130, device=CPU)
+    run = run_of([*reads, stream(size * MIB, 157, op, device=CPU, knobs={"bypass_cache": bypass})])
+    assert run.of("bandwidth", op=op)[0].level == level
 
 
 def test_a_recorded_curve_with_a_long_tail_after_each_cache():

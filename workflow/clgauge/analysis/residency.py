@@ -18,6 +18,7 @@ _BEYOND_UNKNOWN_CACHES = 512 * MIB
 _BEYOND_SMALL_CACHES = 128 * MIB
 # Even DRAM's own rate varies with the size, by some 4% between 1 and 8 GiB.
 _LEAST_CACHE_GAIN = 1.1
+_SHARE_READ = {"copy": 1 / 2, "triad": 2 / 3}
 _ELEMENT_BYTES = {"double": 8, "long": 8, "ulong": 8}
 
 
@@ -45,6 +46,9 @@ class Residency:
         if above_bus:
             # Just past its size, a cache still serves part of the data.
             return IN_CACHE if size <= 2 * self.cached_up_to else UNKNOWN
+        if point.benchmark == "bandwidth" and point.knobs.get("bypass_cache"):
+            # Such stores leave the whole cache to the arrays that are read.
+            size = round(size * _SHARE_READ.get(point.params.get("op", ""), 1))
         return IN_DRAM if size >= self.dram_from else UNKNOWN
 
 
@@ -116,6 +120,9 @@ def _boundaries(device: Device, limits: Limits, curve: Sequence[Point], bus: flo
     # Sizes that seem faster than DRAM, though their intervals don't prove it, stay unmarked.
     likely_bound = bound * largest.speed.value / largest.speed.high
     unsure = max(cached, last_size_above(likely_bound, [point.speed.value for point in curve]))
+    # Nor is a lone fast size DRAM: its neighbours may be the ones that were disturbed.
+    lone = [size_of(point) for point in curve[:-1] if size_of(point) < beyond and point.speed.low > bound]
+    unsure = max([unsure, *lone])
     return cached, min(beyond, *(size for size in map(size_of, curve) if size > unsure))
 
 
