@@ -73,6 +73,22 @@ def test_a_build_error_names_the_users_file_and_line(tmp_path, on):
     assert str(Path.home()) not in row.reason + row.build_options
 
 
+@pytest.mark.parametrize("on", [None, old_pocl])
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        '#ifdef NEVER\n#include "part.h"\n#endif\nint broken = ;\n',
+        '#if 0\n#include "part.h"\n#else\nint broken = ;\n#endif\n',
+        '#if 0\n#if 1\n#include "part.h"\n#endif\n#elif 1 && \\\n  1\nint broken = ;\n#endif\n',
+    ],
+    ids=["after", "else", "nested and continued"],
+)
+def test_a_skipped_include_moves_no_line(tmp_path, kernel, on):
+    (tmp_path / "part.h").write_text("// one\n// two\n")
+    row = mine(tmp_path, kernel + DOUBLE, device=on and on()).measure()
+    assert f"mine.cl:{kernel.splitlines().index('int broken = ;') + 1}:" in row.reason
+
+
 @pytest.mark.parametrize(
     ("body", "status", "reason"),
     [

@@ -7,6 +7,7 @@ from clgauge.errors import UserError
 from clgauge.resources import shipped
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]+"([^"]+)".*$', re.MULTILINE)
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w+)(?:.*\\\n)*.*$", re.MULTILINE)
 
 
 def read_with_includes(kernel: Path) -> dict[str, str]:
@@ -32,14 +33,25 @@ def flatten(texts: dict[str, str], name: str, within: tuple[str, ...] = ()) -> s
 
     An include path would put the user's folders into the archive, and drivers' caches miss edited headers.
     """
+    # For each open #if, whether it holds an include. A skipped branch skips its marks, but its lines count.
+    holds_include: list[bool] = []
 
-    def paste(include: re.Match[str]) -> str:
-        next_line = include.string.count("\n", 0, include.end()) + 2
-        circular = include[1] in (*within, name)
-        body = "" if circular else flatten(texts, include[1], (*within, name))
-        return f'{body}\n#line {next_line} "{name}"'
+    def rewrite(directive: re.Match[str]) -> str:
+        text, word = directive[0], directive[1]
+        next_line = directive.string.count("\n", 0, directive.end()) + 2
+        mark = f'\n#line {next_line} "{name}"'
+        if include := _INCLUDE.match(text):
+            holds_include[:] = [True] * len(holds_include)
+            circular = include[1] in (*within, name)
+            return ("" if circular else flatten(texts, include[1], (*within, name))) + mark
+        if word.startswith("if"):
+            holds_include.append(False)
+        elif holds_include and word in ("elif", "else", "endif"):
+            shifted = holds_include.pop() if word == "endif" else holds_include[-1]
+            return text + mark if shifted else text
+        return text
 
-    return f'#line 1 "{name}"\n{_INCLUDE.sub(paste, texts[name])}'
+    return f'#line 1 "{name}"\n{_DIRECTIVE.sub(rewrite, texts[name])}'
 
 
 def with_true_places(log: str, flattened: str) -> str:
