@@ -165,6 +165,12 @@ def test_a_missing_built_in_and_a_broken_binary_are_said():
     assert "is not supported: the compiler lacks" in answer and "fails when loaded from its binary" in answer
 
 
+def test_an_answer_leaves_out_the_compiler_s_words_for_a_missing_feature():
+    reason = "This driver does not build work-group collectives: error: reduction.cl:113:13: undeclared"
+    answer = finding_of([reduction("builtin", None, status="unsupported", reason=reason)]).answer
+    assert answer.endswith("this driver does not build work-group collectives.")
+
+
 def test_the_instruction_table_counts_as_vendors_do():
     table = {(each.op, each.dtype): each for each in instruction_table(h100_run())}
     mad = table["mad", "int"]

@@ -1,5 +1,6 @@
 """What any finding must add: that the device cannot run the benchmark, got it wrong, or beat its limit."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
@@ -40,6 +41,8 @@ def cannot_run(points: Sequence[Point], evidence: Evidence) -> str:
 
 def with_reason(opening: str, points: Sequence[Point]) -> str:
     reason = Counter(point.reason for point in points).most_common(1)[0][0]
+    # How the compiler put its refusal is left to the table of problems.
+    reason = re.sub(r"(?s)^(This driver does not build [^:]+):.*", r"\1", reason)
     short = textwrap.shorten(reason, _REASON_LENGTH, placeholder=" ...")
     if short[1:2].islower() or short[1:2] == " ":
         short = short[0].lower() + short[1:]
