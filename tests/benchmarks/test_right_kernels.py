@@ -29,6 +29,7 @@ POINTS = {
         {"pattern": "reread", "working_set": "1 MiB", "items": 100},
         {"op": "copy", "working_set": "24 MiB", "bypass_cache": True, "unroll": 4},
         *({"op": op, "working_set": "25 MB", "small_shares": True, "unroll": 4} for op in ("read", "triad")),
+        *({"working_set": "70 MB", "small_shares": small, "unroll": 8} for small in (False, True)),
     ],
     "texture": [
         {},
@@ -88,8 +89,9 @@ def test_small_shares_cover_the_working_set_once_a_launch(cores, size):
     *_, tiles, steps, passes, _ = trial.launch.args
     assert (passes, trial.launch.items_per_trip) == (1, False)
     assert trial.launch.items >= 8 * cores
-    assert trial.launch.items * steps == tiles
-    assert 0.98 * size <= trial.work <= size
+    assert trial.launch.items * steps <= tiles
+    assert len({stream * int(tiles) % 64 for stream in range(8)}) == 8, "streams share a place in their pages"
+    assert 0.98 * size <= trial.work == trial.launch.items * int(steps) * 8 * 64 <= size
     assert trial.lighter.items == trial.launch.items // 2
 
 

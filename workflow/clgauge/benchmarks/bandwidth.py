@@ -32,6 +32,7 @@ SCATTERED = ("single", "strided", "random")
 REREAD_PASSES = 20
 LOADS, STRIDE = 64, 16
 SMALL_SHARE_TILES = 64
+LINES_A_PAGE = 64
 # The checked launch of a read is replayed on the host, which must not take gigabytes.
 CHECKED_WORDS = 1 << 19
 # No GPU's last cache is as small as the first of these. The second is near the size of most.
@@ -133,23 +134,37 @@ def _fits(point: Point, device: Device, tile_elements: int) -> bool:
     return bool(array % granule <= array / 16)
 
 
+def _has_small_shares(point: Point, device: Device) -> bool:
+    return bool(point.small_shares and device.is_cpu and point.pattern == "linear")
+
+
+def _layout(point: Point, device: Device, tile_words: int) -> tuple[int, int, int]:
+    """The tiles of an array, the work-groups, and the tiles that each group takes."""
+    tiles = point.working_set // ARRAYS[point.op] // (4 * tile_words)
+    reread = point.pattern == "reread"
+    groups = -(-point.items // point.group_size) if reread else min(device.compute_units or 1, tiles)
+    if not tiles or tiles < groups:
+        raise Unsupported("The working set is too small to give every work-item an element.")
+    if not _has_own_share(point, device):
+        steps = _tiles_a_group(point, device)
+        return tiles, -(-tiles // steps), steps
+    # Streams lie `tiles` lines apart, and are faster if they reach the ends of their pages in turn.
+    # That leaves a few tiles between them, which only a read may skip.
+    staggered = point.op == "read" and not reread and point.group_size == 1 and point.working_set >= LARGE
+    if staggered:
+        tiles -= (tiles - LINES_A_PAGE // point.unroll) % LINES_A_PAGE
+    if _has_small_shares(point, device):
+        groups *= max(1, tiles // (groups * SMALL_SHARE_TILES))
+    steps = tiles // groups
+    return tiles if staggered else groups * steps, groups, steps
+
+
 def _stream(point: Point, device: Device) -> Trial:
     width, group, unroll = _width(point, device), point.group_size, point.unroll
     tile_words = width * group * unroll
-    tiles = point.working_set // ARRAYS[point.op] // (4 * tile_words)
-    own_share, reread = _has_own_share(point, device), point.pattern == "reread"
-    groups = -(-point.items // group) if reread else min(device.compute_units or 1, tiles)
-    if not tiles or tiles < groups:
-        raise Unsupported("The working set is too small to give every work-item an element.")
-    small_shares = point.small_shares and device.is_cpu and not reread
-    if small_shares:
-        groups *= max(1, tiles // (groups * SMALL_SHARE_TILES))
-    if own_share:
-        steps = tiles // groups
-        tiles = steps * groups
-    else:
-        steps = _tiles_a_group(point, device)
-        groups = -(-tiles // steps)
+    tiles, groups, steps = _layout(point, device, tile_words)
+    own_share, small_shares = _has_own_share(point, device), _has_small_shares(point, device)
+    reread = point.pattern == "reread"
     items, words = groups * group, tiles * tile_words
 
     def launch(arrays: list[Argument], passes: Argument, steps: int = steps, items: int = items) -> Launch:
