@@ -79,6 +79,14 @@ def test_half_the_speed_is_a_verdict_only_on_a_cpu_whose_other_points_were_stead
     assert verdict([100], [50], device=CPU) == expected
 
 
+@pytest.mark.parametrize(("noisy", "expected"), [(3, "slower"), (8, "inconclusive")])
+def test_a_few_noisy_points_in_a_hundred_give_a_shared_cpu_away(noisy, expected):
+    spreads = [0.1] * noisy + [0.001] * (99 - noisy)
+    others = [stream(GIB + at, 9, label="b", device=CPU, spread=spread) for at, spread in enumerate(spreads)]
+    write_archive(ARCHIVE, others)
+    assert verdict([100], [50], device=CPU) == expected
+
+
 def test_steady_rounds_find_a_change_below_the_floor():
     assert verdict([100, 101, 99, 100], [80, 81, 79, 80], device=CPU) == "slower"
 

@@ -25,8 +25,8 @@ ON_HOST = Noise("that depend on the host", 0.05, 0.25)
 ON_CPU = Noise("on a CPU", 0.05, 0.5)
 # Sharing its cores with one other program already halves a CPU's speed.
 ON_SHARED_CPU = Noise("on a CPU that was busy with other work", 0.05, 1.5)
-# The share of noisy points that gives other work away.
-_SIGN_OF_SHARING = 0.1
+# The share of noisy points that gives other work away. Runs on hosts known to be shared had 7.5% or more.
+_SIGN_OF_SHARING = 0.05
 
 
 def was_shared(points: Sequence[Point]) -> bool:
