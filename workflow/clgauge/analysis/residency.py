@@ -111,18 +111,18 @@ def _boundaries(device: Device, limits: Limits, curve: Sequence[Point], bus: flo
         bound = min(bound, bus)
 
     def last_size_above(limit: float, speeds: Sequence[float]) -> int:
-        smoothed = zip(map(size_of, curve[:-1]), without_spikes(speeds), strict=False)
-        return max((size for size, speed in smoothed if size < beyond and speed > limit), default=0)
+        by_size = zip(map(size_of, curve[:-1]), speeds, strict=False)
+        return max((size for size, speed in by_size if size < beyond and speed > limit), default=0)
 
-    cached = last_size_above(bound, [point.speed.low for point in curve])
+    lows = [point.speed.low for point in curve]
+    cached = last_size_above(bound, without_spikes(lows))
     if not cached or size_of(curve[-1]) < beyond:
         return cached or claimed, beyond
     # Sizes that seem faster than DRAM, though their intervals don't prove it, stay unmarked.
     likely_bound = bound * largest.speed.value / largest.speed.high
-    unsure = max(cached, last_size_above(likely_bound, [point.speed.value for point in curve]))
+    likely = last_size_above(likely_bound, without_spikes([point.speed.value for point in curve]))
     # Nor is a lone fast size DRAM: its neighbours may be the ones that were disturbed.
-    lone = [size_of(point) for point in curve[:-1] if size_of(point) < beyond and point.speed.low > bound]
-    unsure = max([unsure, *lone])
+    unsure = max(cached, likely, last_size_above(bound, lows))
     return cached, min(beyond, *(size for size in map(size_of, curve) if size > unsure))
 
 
