@@ -14,6 +14,12 @@ def resident_items(device: Device) -> int:
     return (device.compute_units or 1) * (512 if device.is_cpu else 2048)
 
 
+def fills_device(device: Device, groups: int, group_size: int) -> bool:
+    """Whether half of these groups would take half the time. A CPU's core runs one group at once."""
+    at_once = (device.compute_units or 1) if device.is_cpu else resident_items(device) / group_size
+    return groups >= 8 * at_once
+
+
 def group_sizes(device: Device) -> list[int]:
     return [
         size for size in ((64, 16) if device.is_cpu else (256, 128, 64)) if size <= device.max_group_size

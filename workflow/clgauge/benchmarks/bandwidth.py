@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 
 from clgauge.archive.rows import Value
-from clgauge.benchmarks._devices import group_sizes, resident_items
+from clgauge.benchmarks._devices import fills_device, group_sizes, resident_items
 from clgauge.interface import (
     SERIAL,
     TRIPS,
@@ -178,7 +178,7 @@ def _stream(point: Point, device: Device) -> Trial:
     def lighter(arrays: list[Argument]) -> Launch | None:
         if reread and items < 4 * resident_items(device):
             return launch(arrays, np.uint32(REREAD_PASSES // 2))
-        if reread or (small_shares and groups >= 8 * (device.compute_units or 1)):
+        if reread or (small_shares and fills_device(device, groups, group)):
             return launch(arrays, passes, items=items // 2)
         return None
 

@@ -3,7 +3,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 
 from clgauge.archive.rows import Value
-from clgauge.benchmarks._devices import compute_capability, group_sizes, resident_items
+from clgauge.benchmarks._devices import compute_capability, fills_device, group_sizes
 from clgauge.benchmarks._types import FLOATS, NUMPY_TYPES, size_of, unpromised
 from clgauge.interface import (
     Benchmark,
@@ -108,14 +108,11 @@ class Reduction(Benchmark):
             reduced: Array = REDUCERS[point.op].reduce(padded, axis=1, dtype=scalar)
             return reduced
 
-        # Half of a launch that does not fill the device takes as long as the whole. A core runs one group.
-        groups_at_once = (device.compute_units or 1) if device.is_cpu else resident_items(device) / group
-        fills_device = results.size >= 8 * groups_at_once
         return Trial(
             launch(point.length),
             work=values.nbytes,
             expect=Expect(results, answer, rtol=0, sample=max(4, min(512, CHECKED_VALUES // block))),
-            lighter=launch(point.length // 2) if fills_device else None,
+            lighter=launch(point.length // 2) if fills_device(device, results.size, group) else None,
         )
 
 
