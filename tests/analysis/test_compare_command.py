@@ -116,6 +116,28 @@ def test_other_knobs_excuse_a_small_change_in_a_steady_benchmark(retuned, others
     assert record(*rows)["points"][0]["verdict"] == expected
 
 
+@pytest.mark.parametrize(
+    ("throttled_in", "new", "others", "expected"),
+    [
+        ("b", 96, 100, "inconclusive"),
+        ("a", 104, 100, "inconclusive"),
+        ("a", 96, 100, "slower"),
+        ("ab", 96, 100, "slower"),
+        ("b", 96, 96, "slower"),
+        ("b", 80, 100, "slower"),
+    ],
+)
+def test_throttling_in_the_slower_run_alone_excuses_a_small_change(throttled_in, new, others, expected):
+    rows = [
+        fp32(value, label=label, flags=["throttled"] if label in throttled_in else [])
+        for label, value in (("a", 100), ("b", new))
+    ]
+    rows += [
+        fp32(value, label=label, width=n) for n in (2, 4) for label, value in (("a", 100), ("b", others))
+    ]
+    assert record(*rows)["points"][0]["verdict"] == expected
+
+
 def test_unchanged_runs_are_the_same_and_a_planted_slowdown_is_found():
     slowed = [
         replace(made, work=made.work * 0.95) if made.benchmark == "texture" else made

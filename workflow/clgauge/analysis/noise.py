@@ -21,6 +21,10 @@ class Noise:
 ON_DEVICE = Noise("timed on a GPU or accelerator", 0.02, 0.025)
 # Knobs that tie in a search may differ at the other points that share its winner.
 RETUNED = Noise("whose knobs changed, in a benchmark that is otherwise steady", 0.02, 0.10)
+# A kernel near the power limit reaches it in some runs and not in others.
+THROTTLED_ONCE = Noise(
+    "throttled in the slower run only, in a benchmark that is otherwise steady", 0.02, 0.10
+)
 ON_HOST = Noise("that depend on the host", 0.05, 0.25)
 ON_CPU = Noise("on a CPU", 0.05, 0.5)
 # Sharing its cores with one other program already halves a CPU's speed.

@@ -8,7 +8,17 @@ from statistics import median
 
 from clgauge.analysis.comparison.sides import Side
 from clgauge.analysis.comparison.verdicts import Change, judge
-from clgauge.analysis.noise import ON_CPU, ON_DEVICE, ON_SHARED_CPU, RETUNED, noise_of, was_shared
+from clgauge.analysis.flags import THROTTLED
+from clgauge.analysis.noise import (
+    ON_CPU,
+    ON_DEVICE,
+    ON_SHARED_CPU,
+    RETUNED,
+    THROTTLED_ONCE,
+    Noise,
+    noise_of,
+    was_shared,
+)
 from clgauge.analysis.points import Point
 from clgauge.analysis.runs import Run
 from clgauge.analysis.wording import counted, listed
@@ -97,12 +107,22 @@ def _compare_runs(base: Run, new: Run, shared: Sequence[tuple[Point, Point]], co
     for old, fresh in shared:
         if _comparable(old, fresh):
             noise = noise_of(noisier, old, fresh)
-            if noise is ON_DEVICE and old.knobs != fresh.knobs and old.benchmark not in moved:
-                noise = RETUNED
+            if noise is ON_DEVICE and old.benchmark not in moved:
+                noise = _noise_in_steady_benchmark(old, fresh)
             elif noise is ON_CPU and busy_host:
                 noise = ON_SHARED_CPU
             changes.append(Change(old, fresh, noise, judge(old, fresh, noise, count)))
     return RunComparison(base, new, changes, list(_notes(base, new, shared)))
+
+
+def _noise_in_steady_benchmark(base: Point, new: Point) -> Noise:
+    if base.knobs != new.knobs:
+        return RETUNED
+    if base.ok and new.ok:
+        slower, faster = sorted((base, new), key=lambda point: point.speed.value)
+        if THROTTLED in slower.flags - faster.flags:
+            return THROTTLED_ONCE
+    return ON_DEVICE
 
 
 def _benchmarks_that_moved(shared: Sequence[tuple[Point, Point]]) -> set[str]:

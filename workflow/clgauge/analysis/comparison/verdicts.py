@@ -6,7 +6,7 @@ from enum import StrEnum
 from statistics import NormalDist, variance
 
 from clgauge.analysis.flags import ABOVE_CEILING, BUSY, NOISY
-from clgauge.analysis.noise import ON_DEVICE, RETUNED, Noise
+from clgauge.analysis.noise import ON_CPU, ON_HOST, ON_SHARED_CPU, Noise
 from clgauge.analysis.points import Point
 from clgauge.archive.rows import FAULTS
 
@@ -72,7 +72,8 @@ def judge(base: Point, new: Point, noise: Noise, points_compared: int) -> Verdic
 def _untrustworthy(point: Point, noise: Noise) -> bool:
     """Whether something other than the device may have set the figure, by any amount."""
     # Scattered samples on a host mean that it was shared, and then the median is off by more than they show.
-    shared_host = noise not in (ON_DEVICE, RETUNED) and NOISY in point.flags and point.rounds < MIN_ROUNDS
+    on_host = noise in (ON_HOST, ON_CPU, ON_SHARED_CPU)
+    shared_host = on_host and NOISY in point.flags and point.rounds < MIN_ROUNDS
     host_baseline = point.benchmark == "transfer" and point.has(memory="memcpy")
     return shared_host or host_baseline or bool(point.flags & {BUSY, ABOVE_CEILING})
 
