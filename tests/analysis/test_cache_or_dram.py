@@ -209,6 +209,15 @@ def test_latency_is_a_second_witness():
     assert "does not confirm" in finding_of(rows).answer
 
 
+def test_one_cores_cache_agrees_with_the_caches_of_all():
+    cpu = replace(CPU, compute_units=16)
+    rows = chase(lambda size: 8 if size <= MIB else 200, cpu)
+    rows += curve(lambda size: 900 if size <= 16 * MIB else 150, device=cpu)
+    assert finding_of(rows).answer.endswith(
+        "That agrees with the bandwidth curve, whose last cache serves up to 16 MiB over all cores."
+    )
+
+
 def test_flat_latency_claims_no_cache():
     finding = finding_of(chase(lambda size: 300 + size.bit_length() % 3 * 20) + curve(three_caches))
     assert finding.figures["caches"] == []

@@ -59,6 +59,7 @@ def _second_witness(run: Run, caches: Sequence[Plateau]) -> str:
     size = streamed.last_size
     # A chase runs on one core, while a stream fills the private caches of all.
     smallest = size / _AGREEMENT / ((run.device.compute_units or 1) if run.device.is_cpu else 1)
-    if any(smallest <= level.last_size <= size * _AGREEMENT for level in caches):
-        return f"That agrees with the bandwidth curve, whose last cache serves up to {format_size(size)}"
-    return f"That does not confirm the bandwidth curve, whose last cache serves up to {format_size(size)}"
+    agrees = any(smallest <= level.last_size <= size * _AGREEMENT for level in caches)
+    served = f"{format_size(size)}{' over all cores' if run.device.is_cpu else ''}"
+    verdict = "agrees with" if agrees else "does not confirm"
+    return f"That {verdict} the bandwidth curve, whose last cache serves up to {served}"
