@@ -83,6 +83,11 @@ def test_the_project_from_init_runs_and_a_planted_bug_is_a_wrong_result(tmp_path
     assert "To measure: 2 of 2 points" in output
     assert "Faults: 2 (2 wrong_result)" in output
 
+    kernel.write_text(kernel.read_text() + "\n#error planted\n")
+    output = Started([*CLGAUGE, "run", "--until", "measure"], folder, os.environ).finish()
+    assert output.count("build_failed: blur") == 2
+    assert output.count("The same again.") == 1
+
 
 def test_run_joins_its_flags_with_snakemakes_and_a_label_stays_text(tmp_path):
     project = Project(tmp_path, steady={"addend": [1]}, faulty={})

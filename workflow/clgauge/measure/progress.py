@@ -23,6 +23,7 @@ class Progress:
         self._title = f"[{job.position}] {job.benchmark} on {job.device.name}"
         self._total = len(job.pending)
         self._statuses: Counter[str] = Counter()
+        self._last_reason = ""
         self._began = self._last_line = time.monotonic()
         self._live = sys.stderr.isatty()
         self._draw("starting")
@@ -32,7 +33,9 @@ class Progress:
         if row.status in FAULTS and sum(self._statuses[fault] for fault in FAULTS) <= _FAULTS_SHOWN:
             point = ", ".join(f"{axis}={value}" for axis, value in json.loads(row.params).items())
             reason = "\n".join(row.reason.splitlines()[:_REASON_LINES])
-            self.tell(f"  {row.status}: {row.benchmark} {point}\n{textwrap.indent(reason, '    ')}")
+            said = "The same again." if reason == self._last_reason else reason
+            self._last_reason = reason
+            self.tell(f"  {row.status}: {row.benchmark} {point}\n{textwrap.indent(said, '    ')}")
         count = f"{self._statuses.total()} of {self._total} points"
         self._draw(count)
         if not self._live and time.monotonic() - self._last_line > _PIPED_EVERY_S:
