@@ -101,7 +101,8 @@ def broken_links(folder):
     return broken
 
 
-def pdf_text(folder):
+def pdf_text(folder, page=None):
     require(which("pdftotext"), "pdftotext (Debian's poppler-utils)")
-    text = subprocess.check_output(["pdftotext", "-raw", folder / "report.pdf", "-"], text=True)
+    pages = ["-f", str(page), "-l", str(page)] if page else []
+    text = subprocess.check_output(["pdftotext", "-raw", *pages, folder / "report.pdf", "-"], text=True)
     return " ".join(text.replace("\N{ZERO WIDTH SPACE}", "").split())

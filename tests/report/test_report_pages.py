@@ -208,3 +208,12 @@ def test_a_device_behind_the_published_run_of_its_model_is_told_so(tmp_path):
     for speed, is_told in (0.8, True), (1.0, False):
         site = build(tmp_path / str(speed), only(full_run(speed=speed), "arithmetic"), shipped=[theirs])
         assert ("A published run of this model" in page(site, "index.html").text) == is_told
+
+
+@pytest.mark.parametrize(("devices", "lists_sections"), [(3, True), (4, False)])
+def test_the_pdfs_contents_fit_its_first_page(tmp_path, devices, lists_sections):
+    runs = [full_run(replace(H100, id=f"{card}", name=f"Card {card}")) for card in range(devices)]
+    site = build(tmp_path, *runs, formats=["pdf"])
+    first, second = pdf_text(site, page=1), pdf_text(site, page=2)
+    assert "Method" in first and second.startswith("1 Overview")
+    assert ("Texture sampling" in first) == lists_sections

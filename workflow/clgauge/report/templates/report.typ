@@ -173,7 +173,7 @@
   }
 }
 
-#v(22mm)
+#v(8mm)
 #title(text(size: 27pt, masthead.title))
 #v(2mm)
 #for line in (masthead.author, masthead.period) { if line != "" { block(text(size: 13pt, fill: muted, line)) } }
@@ -183,16 +183,22 @@
 #show outline.entry.where(level: 1): set block(above: 0.9em)
 #show outline.entry.where(level: 1): strong
 #set outline.entry(fill: repeat(text(fill: muted, weight: "regular", "."), gap: 3pt))
-#context {
-  let is-short = query(heading.where(level: 2)).len() <= 90
-  set text(size: 9.5pt)
-  heading(numbering: none, outlined: false)[Contents]
-  let contents = outline(title: none, depth: if is-short { 2 } else { 1 })
-  layout(room => {
-    let height = measure(contents, width: (room.width - 12mm) / 2).height
-    if height < 120mm { contents } else { block(height: height / 2 + 8mm, columns(2, gutter: 12mm, contents)) }
+#heading(numbering: none, outlined: false)[Contents]
+#layout(room => {
+  let contents(depth) = text(size: 9.5pt, {
+    set par(leading: 0.5em)
+    outline(title: none, depth: depth)
   })
-}
+  let height = measure(contents(2), width: (room.width - 12mm) / 2).height
+  let halved = height / 2 + 8mm
+  if height < 120mm {
+    contents(2)
+  } else if here().position().y + halved <= page.margin.top + room.height {
+    block(height: halved, columns(2, gutter: 12mm, contents(2)))
+  } else {
+    contents(1)
+  }
+})
 
 #set page(footer: context text(size: 8.5pt, fill: muted, grid(
   columns: (1fr, auto),
