@@ -8,7 +8,8 @@ from clgauge.benchmarks._operations import FLOAT_OPERATIONS, INTEGER_OPERATIONS,
 from clgauge.catalog import builtin_catalog
 from clgauge.device import Device
 from clgauge.interface.trial import Transfer
-from clgauge.measure.checks import WrongResult, check_answer
+from clgauge.measure.checks import OptimisedAway, WrongResult, check_answer, check_real_work
+from clgauge.measure.sampling import calibrate
 from clgauge.measure.tuning import first_guess
 from clgauge.opencl import transfers
 from clgauge.opencl.session import Session
@@ -75,6 +76,17 @@ def test_a_folded_body_is_caught_although_its_answer_is_right(tmp_path, monkeypa
     row = Bench(folded).measure(op="mul", dtype="int", width=16, rounds=32, group_size=64)
     assert row.status == "optimised_away"
     assert "folded" in row.reason
+
+
+def test_a_folded_vector_body_fails_the_check_of_real_work(tmp_path):
+    # These steps become one multiply by a power.
+    folded = edited("vector_width", tmp_path, "(TIMES(x, z) + b)", "(x * b)")
+    point = Point(dtype="int", width=16, kernel="compute", group_size=64)
+    session = Session(cpu(), folded.program, None)
+    program = session.compiler.program(folded.build(point, cpu()))
+    _, runner, lighter = session.prepare(program, folded.trial(point, cpu()))
+    with pytest.raises(OptimisedAway, match="folded"):
+        check_real_work(runner, lighter, calibrate(runner, 0.004))
 
 
 @pytest.mark.parametrize("direction", ["to_device", "to_host"])
