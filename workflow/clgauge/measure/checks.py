@@ -67,7 +67,7 @@ def check_real_work(runner: Runner, lighter: Runner | None, scale: int) -> None:
         grows, ratio, _ = _growth(runner, scale, lambda half: lighter.time(2 * half))
         if not grows:
             raise OptimisedAway(
-                f"Twice the work in a trip took {ratio:.2f} times as long, so the compiler has folded it."
+                f"Twice the work in a trip took {ratio:.2f} times as long, as if the compiler had folded it."
             )
 
 
